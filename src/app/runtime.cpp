@@ -3,6 +3,9 @@
 #include "app/models.hpp"
 #include "app/wiring.hpp"
 #include "base/text.hpp"
+#include "extensions/endings.hpp"
+#include "extensions/repetition.hpp"
+#include "workspace/picture.hpp"
 
 namespace adze {
 namespace {
@@ -21,9 +24,13 @@ Result<std::unique_ptr<Agent>> make_agent(Runtime& runtime, AgentContext context
     for (const auto& section : runtime.prompt_sections) {
       if (std::string text = section(worker); !text.empty()) sections.push_back(std::move(text));
     }
+    sections.push_back(picture_of(runtime.workspace));
     return join(sections, "\n\n");
   };
-  return std::make_unique<Agent>(std::move(context), *runtime.gate, runtime.extensions, std::move(system));
+  Extensions extensions = {true_endings()};
+  if (runtime.settings.flag("extensions.repetition")) extensions.push_back(repetition_guard());
+  extensions.insert(extensions.end(), runtime.extensions.begin(), runtime.extensions.end());
+  return std::make_unique<Agent>(std::move(context), *runtime.gate, std::move(extensions), std::move(system));
 }
 
 bool wants_brief_tools(const Settings& settings, const Model& model) {

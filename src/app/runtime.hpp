@@ -56,6 +56,8 @@ struct Runtime {
   std::vector<std::function<std::vector<BackgroundJob>()>> job_lists;
   // Compacts the main agent's history now, between turns. `focus` may be empty.
   std::function<Result<>(std::string_view focus, const Cancel& cancel)> compact;
+  // How the check went in the latest turn. Empty when there is no check.
+  std::function<Json()> check_outcome;
   std::unique_ptr<Agent> agent;
 
   void notify(std::string text) const { host.on_event({"", event::Notice{std::move(text)}}); }

@@ -38,6 +38,10 @@ constexpr auto rows = std::to_array<SettingRow>({
      "Whether sandboxed commands have the network: by default only in auto mode's own sandbox."},
     {"sandbox.writable", texts, trusted_project, "", "More folders that sandboxed commands may write in."},
 
+    {"check.command", text, trusted_project, "", "Must pass before an answer counts; see scripting.md. `--check`."},
+    {"check.rounds", whole, trusted_project, "3", "How many times a failed check sends the model back to work."},
+    {"check.timeout_seconds", amount, trusted_project, "900", "How long one run of the check may take."},
+
     {"subagent.max_steps", count, trusted_project, "50", "The steps of a worker whose call names no `maxSteps`."},
     {"subagent.max_seconds", amount, trusted_project, "900", "How long a worker may run."},
 
@@ -97,6 +101,7 @@ constexpr auto rows = std::to_array<SettingRow>({
     {"extensions.compaction", flag, any_project, "true", "Summarise the history when the window fills."},
     {"extensions.truncation", flag, any_project, "true", "Cap each result at 16,000 characters."},
     {"extensions.retry", flag, any_project, "false", "Repeat safe calls that fail in passing."},
+    {"extensions.repetition", flag, trusted_project, "true", "End a turn in which the model only repeats itself."},
     {"hooks", tables, trusted_project, "", "Commands to run around calls and turns; see hooks.md."},
 
     {"deploy.enabled", flag, trusted_project, "false", "Registers `deploy`; see publishing.md. `/deploy on`."},
@@ -111,6 +116,8 @@ constexpr auto rows = std::to_array<SettingRow>({
     {"feedback.url", text, trusted_project, "",
      "Where the `feedback` tool posts its reports; else they are only saved."},
 
+    {"shell.foreground_seconds", amount, any_project, "120",
+     "After this long, a command without a timeout goes on in the background."},
     {"shell.pass_env", texts, user_only, "", "Variables with keys that children may have all the same."},
     {"files.protect", texts, user_only, "", "More patterns of credential files, which tools refuse."},
     {"files.unprotect", texts, user_only, "", "Patterns of files that are no credentials after all."},

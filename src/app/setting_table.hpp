@@ -17,6 +17,7 @@ struct SettingRow {
     table,     // whatever it holds is checked by its user
     tables,    // likewise
     quantity,  // any number from 0 up
+    whole,     // a whole number from 0 up
   };
   // Who may set it besides the user.
   enum class From : std::uint8_t {

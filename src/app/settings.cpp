@@ -33,6 +33,9 @@ std::expected<Json, std::string> checked_value(const SettingRow& row, const Json
   const auto list_of_all = [&](auto test) { return value.is_array() && std::ranges::all_of(list_of(value), test); };
   switch (row.kind) {
     case flag: return unless(value.is_boolean(), "true or false");
+    case whole:
+      if (value.is_number_integer() && value > largest_count) return Json(largest_count);
+      return unless(value.is_number_integer() && value >= 0, "a whole number from 0 up");
     case count:
       if (value.is_number_integer() && value > largest_count) return Json(largest_count);
       return unless(value.is_number_integer() && value > 0, "a whole number above 0");

@@ -8,6 +8,7 @@
 #include "tools/agent/ask.hpp"
 #include "tools/agent/subagent.hpp"
 #include "tools/agent/todo.hpp"
+#include "tools/exec/check.hpp"
 #include "tools/exec/process/process_tool.hpp"
 #include "tools/exec/repl/repl_tools.hpp"
 #include "tools/exec/shell.hpp"
@@ -100,11 +101,25 @@ std::shared_ptr<const Launcher> make_launcher(const Runtime& runtime) {
   return std::make_shared<Launcher>(runtime.workspace, std::move(sandbox));
 }
 
-void add_processes(Runtime& runtime, const std::shared_ptr<const Launcher>& launcher) {
-  const auto table =
-      std::make_shared<ProcessTable>([passed = runtime.settings.texts("shell.pass_env")](std::string& notice) {
-        hide_keys_in(notice, keys_to_hide(passed));
-      });
+// For output that reaches the model by another way than a result.
+std::function<void(std::string&)> key_censor(const Settings& settings) {
+  return [passed = settings.texts("shell.pass_env")](std::string& text) { hide_keys_in(text, keys_to_hide(passed)); };
+}
+
+void add_check(Runtime& runtime, const std::shared_ptr<const Launcher>& launcher) {
+  const Settings& settings = runtime.settings;
+  if (trim(settings.text("check.command")).empty() || runtime.options.kind != SessionKind::conversation) return;
+  const auto check = std::make_shared<Check>(
+      Check::Options{settings.text("check.command"), static_cast<int>(settings.number("check.rounds").value_or(0)),
+                     settings.number("check.timeout_seconds").value_or(0), key_censor(settings)},
+      runtime.workspace, launcher, *runtime.gate);
+  runtime.extensions.push_back(check);
+  runtime.check_outcome = [check] { return check->outcome(); };
+}
+
+void add_commands(Runtime& runtime, const std::shared_ptr<const Launcher>& launcher) {
+  const auto table = std::make_shared<ProcessTable>(key_censor(runtime.settings));
+  runtime.tools.add(shell_tool(launcher, table, runtime.settings.number("shell.foreground_seconds").value_or(0)));
   runtime.tools.add(process_tool(launcher, table));
   runtime.extensions.push_back(std::make_shared<EndsWithWorker<ProcessTable>>(table));
   runtime.job_lists.emplace_back([weak = std::weak_ptr(table)] {
@@ -140,7 +155,8 @@ void add_workers(Runtime& runtime) {
   const auto timer = std::make_shared<CallTimer>();
   const auto pool = std::make_shared<WorkerPool>(std::make_unique<RuntimeWorkers>(runtime), timer);
   Tool tool = subagent_tool(pool);
-  tool.deferred = runtime.starting_mode() != Mode::orchestrate;
+  tool.loaded_in = Mode::orchestrate;
+  tool.deferred = runtime.starting_mode() != tool.loaded_in;
   runtime.tools.add(std::move(tool));
   runtime.extensions.push_back(timer);
   runtime.prompt_sections.emplace_back([](bool worker) { return worker ? prompt_text("app/prompts/worker.md") : ""; });
@@ -158,8 +174,8 @@ void add_workers(Runtime& runtime) {
 
 Result<> wire_compute(Runtime& runtime) {
   const std::shared_ptr<const Launcher> launcher = make_launcher(runtime);
-  runtime.tools.add(shell_tool(launcher));
-  add_processes(runtime, launcher);
+  add_commands(runtime, launcher);
+  add_check(runtime, launcher);
   add_repls(runtime, launcher);
   add_workers(runtime);
   runtime.tools.add(todo_tool());

@@ -4,6 +4,7 @@
 #include "extensions/hide_keys.hpp"
 #include "extensions/hooks.hpp"
 #include "extensions/lost_workspace.hpp"
+#include "extensions/offered_hints.hpp"
 #include "extensions/retry.hpp"
 #include "extensions/set_aside.hpp"
 #include "extensions/truncation.hpp"
@@ -26,7 +27,7 @@ Result<> wire_context(Runtime& runtime) {
   // Truncation comes last, so that it sees what the others add and never keeps a key.
   Extensions& extensions = runtime.extensions;
   extensions.insert(extensions.begin(), std::make_shared<LostWorkspace>(runtime.workspace));
-  extensions.insert(extensions.end(), {compaction, set_aside_refused_blocks(), hooks,
+  extensions.insert(extensions.end(), {compaction, set_aside_refused_blocks(), offered_hints_only(runtime.tools), hooks,
                                        hide_keys(keys_to_hide(settings.texts("shell.pass_env")))});
   if (settings.flag("extensions.retry")) extensions.push_back(std::make_shared<RetryCalls>());
   if (settings.flag("extensions.truncation")) extensions.push_back(truncation(runtime.tools));

@@ -22,6 +22,7 @@ Agent::Agent(AgentContext context, Gate& gate, Extensions extensions, std::funct
 TurnResult Agent::run_turn(std::optional<Message> prompt, const Limits& limits, const Cancel& cancel) {
   const CancelScope scope(cancel, limits.time ? after(*limits.time) : never);
   limits_ = limits;
+  context_.must_call = false;
   TurnResult turn;
   open_conversation();
   Result<> outcome = begin_turn(prompt ? &*prompt : nullptr, scope.token());
@@ -47,31 +48,44 @@ Result<> Agent::loop(TurnResult& turn, const Limits& limits, const Cancel& cance
     if (limits.cost_usd && context_.meter->session_total().cost_usd >= limits.cost_usd) turn.status = Status::max_cost;
     return turn.status != Status::success;
   };
-  for (int empty_replies = 0; !cancel.stop_requested();) {
+  while (!cancel.stop_requested()) {
     if (at_a_limit()) return {};
     deliver_inbox();
     for (const auto& extension : extensions_) TRY(extension->before_request(context_, cancel));
     if (at_a_limit()) return {};  // a compaction costs too
 
     ++turn.steps;
-    Reply reply = TRY(next_reply(cancel));
-    turn.text = reply.message.text;
-    const Usage usage = reply.usage;
-    if (reply.cut_off) context_.notify("The reply was cut off at the model's limit on output.");
-    const std::vector<ToolCall> calls = context_.transcript->add_reply(std::move(reply));
-    context_.emit(event::UsageReport{usage, context_.meter->total(), context_.transcript->context_tokens(),
-                                     context_.model->window()});
-
-    if (!calls.empty()) {
-      turn.calls += static_cast<int>(calls.size());
-      dispatcher_.run(calls, cancel);
-    } else if (trim(turn.text).empty() && empty_replies++ == 0) {
-      context_.inbox->post_notice("Your reply was empty. Go on with the task, or give your answer.");
-    } else if (TRY(may_stop(turn.text, cancel))) {
-      return {};
-    }
+    Step step = TRY(take_step(cancel));
+    turn.calls += static_cast<int>(step.calls.size());
+    const bool objected = !cancel.stop_requested() && TRY(review(step));
+    turn.text = std::move(step.text);
+    if (step.calls.empty() && !objected && TRY(may_stop(turn.text, cancel))) return {};
   }
   return cancelled();
+}
+
+Result<Step> Agent::take_step(const Cancel& cancel) {
+  Reply reply = TRY(next_reply(cancel));
+  context_.must_call = false;
+  const Usage usage = reply.usage;
+  Step step{.text = reply.message.text, .cut_off = reply.cut_off};
+  step.calls = context_.transcript->add_reply(std::move(reply));
+  context_.emit(event::UsageReport{usage, context_.meter->total(), context_.transcript->context_tokens(),
+                                   context_.model->window()});
+  const auto started = Clock::now();
+  if (!step.calls.empty()) step.results = dispatcher_.run(step.calls, cancel);
+  step.elapsed = since(started);
+  return step;
+}
+
+Result<bool> Agent::review(Step& step) {
+  for (const auto& extension : extensions_) {
+    if (Objection objection = TRY(extension->after_step(context_, step))) {
+      context_.inbox->post_notice(std::move(*objection), Inbox::Urgency::quiet);
+      return true;
+    }
+  }
+  return false;
 }
 
 Result<bool> Agent::may_stop(const std::string& answer, const Cancel& cancel) {
@@ -105,6 +119,7 @@ Result<Reply> Agent::next_reply(const Cancel& cancel) {
 ModelResult<Reply> Agent::stream_reply(const Cancel& cancel) {
   Request request = context_.transcript->request();
   request.purpose = context_.is_worker() ? Purpose::worker : Purpose::turn;
+  request.must_call = context_.must_call;
   std::string shown;
   const auto on_delta = [&](Delta kind, std::string_view text) {
     if (kind == Delta::reasoning) {

@@ -44,6 +44,8 @@ class Agent {
   Result<> loop(TurnResult& turn, const Limits& limits, const Cancel& cancel);
   void open_conversation();
   void deliver_inbox();
+  Result<Step> take_step(const Cancel& cancel);
+  Result<bool> review(Step& step);
   Result<Reply> next_reply(const Cancel& cancel);
   ModelResult<Reply> stream_reply(const Cancel& cancel);
   Result<bool> may_stop(const std::string& answer, const Cancel& cancel);

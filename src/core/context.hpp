@@ -19,6 +19,7 @@ struct AgentContext {
   std::shared_ptr<Model> model;  // null where only tools are called; replaced only between turns
   std::shared_ptr<Meter> meter = std::make_shared<Meter>();
   std::shared_ptr<Inbox> inbox = std::make_shared<Inbox>();
+  bool must_call = false;  // for the next request alone; see Request
 
   bool is_worker() const { return !name.empty(); }
   void emit(Event::Body body) const { host.on_event({name, std::move(body)}); }
@@ -41,6 +42,8 @@ class CallContext {
 
   Transcript& transcript() const { return *agent_.transcript; }
   const std::shared_ptr<Inbox>& inbox() const { return agent_.inbox; }
+  // False where another program makes the calls, and no model would learn of work that goes on.
+  bool in_conversation() const { return agent_.model != nullptr; }
   // In tokens; 0 where there is no model.
   std::int64_t context_window() const { return agent_.model ? agent_.model->window() : 0; }
 

@@ -7,7 +7,9 @@ namespace adze {
 namespace {
 
 Result<Prepared> prepare_call(CallView& view) {
-  if (view.tool->schema.empty()) TRY(conform(view.arguments, view.tool->params));
+  if (view.tool->schema.empty())
+    TRY(conform(view.arguments, view.tool->params,
+                view.tool->brief ? view.tool->essentials : std::span<const std::string>()));
   Prepared prepared = TRY(view.tool->prepare(view.arguments, view.context));
   view.effects = prepared.effects;
   return prepared;
@@ -27,6 +29,7 @@ Message result_message(const ToolCall& call, const ToolResult& result, const Cal
   return {.role = Role::tool,
           .text = result.error ? fmt::format("Error ({}): {}", name_of(*result.error), result.text) : result.text,
           .images = result.images,
+          .topic = result.topic,
           .call_id = call.id,
           .is_error = !result.ok(),
           .loaded_tools = context.loaded_tools()};

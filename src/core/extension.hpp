@@ -1,5 +1,5 @@
 // The Extension interface: the seams around model and tool calls. An extension can refuse, and can never approve.
-// One object serves the main agent and its workers, from any thread.
+// Unless it says otherwise, one object serves the main agent and its workers, from any thread.
 #pragma once
 
 #include "core/context.hpp"
@@ -15,6 +15,18 @@ struct CallView {
   Effects effects;
   bool ran = false;
 };
+
+// One reply, and what came of its calls.
+struct Step {
+  std::string text;      // it becomes the turn's answer if the turn ends here
+  bool cut_off = false;  // by the limit on output
+  std::vector<ToolCall> calls;
+  std::vector<std::shared_ptr<const ToolResult>> results;
+  Millis elapsed{0};  // of the calls
+};
+
+// Words that send the model back to work.
+using Objection = std::optional<std::string>;
 
 class Extension {
  public:
@@ -40,9 +52,11 @@ class Extension {
   // For each call, also one that never ran.
   virtual void after_call(const CallView& /*view*/, ToolResult& /*result*/) {}
 
-  // The model has answered. A text sends it back to work, and an error fails the turn.
-  virtual Result<std::optional<std::string>> before_stop(AgentContext& /*agent*/, const std::string& /*answer*/,
-                                                         const Cancel& /*cancel*/) {
+  // A reply without calls counts as the answer unless this objects. An error fails the turn.
+  virtual Result<Objection> after_step(AgentContext& /*agent*/, Step& /*step*/) { return std::nullopt; }
+  // The model has answered. An error fails the turn.
+  virtual Result<Objection> before_stop(AgentContext& /*agent*/, const std::string& /*answer*/,
+                                        const Cancel& /*cancel*/) {
     return std::nullopt;
   }
   // However the turn ended.

@@ -1,5 +1,7 @@
 #include "core/message.hpp"
 
+#include "base/text.hpp"
+
 namespace adze {
 
 Usage& Usage::operator+=(const Usage& other) {
@@ -9,6 +11,13 @@ Usage& Usage::operator+=(const Usage& other) {
   cache_write_tokens += other.cache_write_tokens;
   if (other.cost_usd) cost_usd = cost_usd.value_or(0) + *other.cost_usd;
   return *this;
+}
+
+std::string trouble_with(const ToolResult& result) {
+  if (result.error) return replace_all(name_of(*result.error), "_", " ");
+  if (flag_at(result.data, "timed_out")) return "timed out";
+  const std::int64_t code = integer_at(result.data, "exit_code");
+  return code == 0 ? "" : fmt::format("exit {}", code);
 }
 
 Json to_json(const ToolResult& result) {

@@ -39,6 +39,7 @@ struct ToolResult {
   std::string diff;  // unified, for screens
   std::optional<Code> error;
   bool transient = false;
+  std::string topic;  // see Message
 
   bool ok() const { return !error; }
   static ToolResult from(Error failure) {
@@ -68,8 +69,8 @@ struct Message {
   std::string text;
   std::vector<Image> images;
 
-  // Of a notice. One with a topic, such as the mode or a folder's instructions, holds until the next of that topic:
-  // compaction keeps it word for word.
+  // A message with a topic, such as the mode, a skill or a folder's instructions, holds until the next of that topic,
+  // so compaction keeps it word for word.
   std::string topic;
 
   // Of an assistant:
@@ -83,7 +84,13 @@ struct Message {
   std::vector<ToolSpec> loaded_tools;  // available from here on
 };
 
+// The start of a skill's topic, which its name follows.
+inline constexpr std::string_view skill_topic = "skill:";
+
 using Messages = std::vector<std::shared_ptr<const Message>>;
+
+// What went wrong in a few words, also for a command that ran and failed. Empty when nothing did.
+std::string trouble_with(const ToolResult& result);
 
 // The public forms, as in `adze tool` and `--json`.
 Json to_json(const ToolResult& result);

@@ -22,6 +22,7 @@ struct Request {
   Messages messages;
   Purpose purpose = Purpose::turn;
   std::string session_id;
+  bool must_call = false;  // a model whose output can be constrained is held to one call
 };
 
 struct Reply {

@@ -56,7 +56,8 @@ Result<> check_range(double amount, const Param& param, const std::string& where
   return {};
 }
 
-Result<> conform_fields(Json& object, std::span<const Param> params, const std::string& prefix);
+Result<> conform_fields(Json& object, std::span<const Param> params, const std::string& prefix,
+                        std::span<const std::string> offered = {});
 
 Result<> conform_value(Json& value, const Param& param, const std::string& where) {
   TRY(conform_type(value, param.type, where));
@@ -81,7 +82,8 @@ Result<> conform_value(Json& value, const Param& param, const std::string& where
   return {};
 }
 
-Result<> conform_fields(Json& object, std::span<const Param> params, const std::string& prefix) {
+Result<> conform_fields(Json& object, std::span<const Param> params, const std::string& prefix,
+                        std::span<const std::string> offered) {
   auto& members = object.get_ref<Json::object_t&>();
   std::erase_if(members, [](const auto& member) { return member.second.is_null(); });
   for (auto& [key, value] : members) {
@@ -92,6 +94,7 @@ Result<> conform_fields(Json& object, std::span<const Param> params, const std::
     }
     std::vector<std::string> names;
     for (const Param& known : params) names.push_back(known.name);
+    if (!offered.empty()) names.assign(offered.begin(), offered.end());
     return fail(Code::invalid_arguments, "There is no argument `{}{}`. The arguments are: {}.", prefix,
                 excerpt(key, 60), names.empty() ? "none" : join(names, ", "));
   }
@@ -123,9 +126,9 @@ std::string schema_of(std::span<const Param> params) {
   return schema;
 }
 
-Result<> conform(Json& arguments, std::span<const Param> params) {
+Result<> conform(Json& arguments, std::span<const Param> params, std::span<const std::string> offered) {
   if (!arguments.is_object()) return fail(Code::invalid_arguments, "The arguments must be a JSON object.");
-  return conform_fields(arguments, params, "");
+  return conform_fields(arguments, params, "", offered);
 }
 
 }  // namespace adze

@@ -29,7 +29,8 @@ struct Param {
 std::string schema_of(std::span<const Param> params);
 
 // Checks arguments and brings them into form: nulls are dropped, and a value that came as a string of JSON is decoded.
-// An unknown name is an error, since a misspelt `dryRun` that is passed over would write.
-Result<> conform(Json& arguments, std::span<const Param> params);
+// An unknown name is an error, since a misspelt `dryRun` that is passed over would write. That error lists `offered`,
+// or else all.
+Result<> conform(Json& arguments, std::span<const Param> params, std::span<const std::string> offered = {});
 
 }  // namespace adze

@@ -1,8 +1,10 @@
 #include "extensions/checkpoints.hpp"
 
 #include <atomic>
+
 #include "base/text.hpp"
 #include "core/attachments.hpp"
+#include "workspace/undo/restore_news.hpp"
 
 namespace adze {
 namespace {
@@ -26,6 +28,7 @@ class Checkpoints final : public Extension {
 
   Result<> before_turn(AgentContext& agent, const Message* prompt, const Cancel& cancel) override {
     if (agent.is_worker()) return {};
+    if (agent.model) tell_of_restores(agent);
     const std::scoped_lock lock(mutex_);
     main_ = &agent;
     in_turn_ = true;
@@ -44,7 +47,7 @@ class Checkpoints final : public Extension {
                   "room, or set undo.enabled = false.",
                   entered.error().message);
     }
-    // A command may be just what makes room.
+    // Let a command run without a checkpoint: on a full disk, it may be the one that frees space.
     if (!warned_.exchange(true)) options_.notify("What commands do cannot be undone: " + entered.error().message);
     return {};
   }
@@ -69,6 +72,18 @@ class Checkpoints final : public Extension {
   }
 
  private:
+  void tell_of_restores(AgentContext& agent) const {
+    constexpr const char* key = "restores-known";
+    const Json known = agent.transcript->state(key);
+    undo::RestoreNews news = undo::restores_since(workspace_, known.is_number() ? known.get<std::int64_t>() : 0);
+    if (news.text.empty()) return;
+    // A conversation that is only starting has seen nothing that an undo could have changed.
+    if (!agent.transcript->request().messages.empty()) {
+      agent.transcript->add({.role = Role::notice, .text = std::move(news.text)});
+    }
+    agent.transcript->set_state(key, news.latest_us);
+  }
+
   Result<> enter(const CallView& view) {
     std::unique_lock lock(mutex_);
     if (!recording_) recording_ = TRY(start_recording(view));

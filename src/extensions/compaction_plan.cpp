@@ -22,20 +22,34 @@ void shrink_results(Messages& messages, std::int64_t weight, bool pageable) {
   }
 }
 
+// A skill stays as a notice, since its call goes. Where there is no room for its text, its name stays.
+std::shared_ptr<const Message> kept_skill(const Message& loaded, std::int64_t& room) {
+  const std::string name = loaded.topic.substr(skill_topic.size());
+  Message kept{.role = Role::notice, .text = loaded.text, .topic = loaded.topic};
+  if (loaded.role == Role::tool) kept.text.insert(0, fmt::format("[The skill {}, which you loaded earlier:]\n", name));
+  if (weight_of(kept) > room)
+    kept.text = fmt::format("[You had loaded the skill {}. Load it again to follow it.]", name);
+  room -= weight_of(kept);
+  return std::make_shared<const Message>(std::move(kept));
+}
+
 // Steering such as "and be brief" means little without the request before it, so earlier words stay while there is
 // room.
 Messages kept_from(const Messages& messages, std::size_t cut, std::int64_t room) {
   Messages kept;
   std::set<std::string_view> topics;
   bool latest = true;
+  std::int64_t room_for_skills = 3 * room;
   for (std::size_t i = messages.size(); i-- > 0;) {
     const Message& message = *messages[i];
     bool keep = !message.topic.empty() && topics.insert(message.topic).second;
+    bool as_skill = keep && message.topic.starts_with(skill_topic);
     if (message.role == Role::user) {
       room -= latest ? 0 : weight_of(message);
       keep = std::exchange(latest, false) || room >= 0;
+      as_skill = as_skill && !keep;
     }
-    if (keep && i < cut) kept.push_back(messages[i]);
+    if ((keep || as_skill) && i < cut) kept.push_back(as_skill ? kept_skill(message, room_for_skills) : messages[i]);
   }
   std::ranges::reverse(kept);
   return kept;

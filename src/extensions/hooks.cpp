@@ -170,8 +170,7 @@ void Hooks::after_call(const CallView& view, ToolResult& result) {
   result.text = to_utf8(std::move(result.text));
 }
 
-Result<std::optional<std::string>> Hooks::before_stop(AgentContext& agent, const std::string& answer,
-                                                      const Cancel& cancel) {
+Result<Objection> Hooks::before_stop(AgentContext& agent, const std::string& answer, const Cancel& cancel) {
   if (agent.is_worker()) return std::nullopt;
   const Verdicts verdicts = run_for_turn(
       "Stop", {{"stop_hook_active", refused_stops_ > 0}, {"last_assistant_message", answer}}, agent, cancel);

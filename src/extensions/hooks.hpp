@@ -19,8 +19,7 @@ class Hooks final : public Extension {
   Result<> before_turn(AgentContext& agent, const Message* prompt, const Cancel& cancel) override;
   Result<std::optional<Json>> before_call(const CallView& view) override;
   void after_call(const CallView& view, ToolResult& result) override;
-  Result<std::optional<std::string>> before_stop(AgentContext& agent, const std::string& answer,
-                                                 const Cancel& cancel) override;
+  Result<Objection> before_stop(AgentContext& agent, const std::string& answer, const Cancel& cancel) override;
   Result<> before_compaction(AgentContext& agent, bool automatic, const Cancel& cancel);
 
  private:

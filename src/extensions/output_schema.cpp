@@ -37,8 +37,7 @@ Result<> OutputSchema::before_turn(AgentContext& agent, const Message* /*prompt*
   return {};
 }
 
-Result<std::optional<std::string>> OutputSchema::before_stop(AgentContext& agent, const std::string& answer,
-                                                             const Cancel& /*cancel*/) {
+Result<Objection> OutputSchema::before_stop(AgentContext& agent, const std::string& answer, const Cancel& /*cancel*/) {
   if (agent.is_worker()) return std::nullopt;
   const std::string_view json = without_fence(answer);
   const auto value = parse_json(json);

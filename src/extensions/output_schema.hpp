@@ -16,8 +16,7 @@ class OutputSchema final : public Extension {
   const std::string& output() const { return output_; }
 
   Result<> before_turn(AgentContext& agent, const Message* prompt, const Cancel& cancel) override;
-  Result<std::optional<std::string>> before_stop(AgentContext& agent, const std::string& answer,
-                                                 const Cancel& cancel) override;
+  Result<Objection> before_stop(AgentContext& agent, const std::string& answer, const Cancel& cancel) override;
 
  private:
   JsonSchema schema_;

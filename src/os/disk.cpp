@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include <cstdio>
 
@@ -18,6 +19,12 @@ Result<std::uint64_t> free_disk_bytes(const Path& folder) {
   const auto space = std::filesystem::space(folder, error);
   if (error) return system_error(folder.native(), error.value());
   return space.available;
+}
+
+Result<DiskSpace> disk_space(int fd) {
+  struct statvfs status{};
+  if (::fstatvfs(fd, &status) != 0) return system_error("Cannot examine the disk");
+  return DiskSpace{status.f_blocks * status.f_frsize, status.f_bavail * status.f_frsize};
 }
 
 Result<> move_file(const Path& from, const Path& to) {

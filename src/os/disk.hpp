@@ -11,6 +11,11 @@ namespace adze::os {
 std::uint64_t file_size(const Path& path);
 // What this user may still write to the disk that holds an existing folder.
 Result<std::uint64_t> free_disk_bytes(const Path& folder);
+struct DiskSpace {
+  std::uint64_t total = 0;  // 0 where the file system does not tell
+  std::uint64_t free = 0;   // for this user
+};
+Result<DiskSpace> disk_space(int fd);
 // Renames a file, once its content is on the disk.
 Result<> move_file(const Path& from, const Path& to);
 // Two files or folders change places in one step.

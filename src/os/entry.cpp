@@ -72,10 +72,15 @@ Result<> remove_folder(int folder, const std::string& name) {
   return system_error("Cannot remove");
 }
 
-Result<Fd> open_to_write(int folder, const std::string& name) {
-  Fd fd(::openat(folder, name.c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+Result<Fd> open_to_write(int folder, const std::string& name, Writing writing) {
+  const int appends = writing == Writing::at_the_end ? O_APPEND : 0;
+  Fd fd(::openat(folder, name.c_str(), O_WRONLY | appends | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
   if (!fd) return system_error("Cannot write");
   return fd;
+}
+
+Result<> truncate(int fd, std::uint64_t size) {
+  return checked(::ftruncate(fd, static_cast<off_t>(size)), "Cannot write");
 }
 
 Result<> check_writable(int folder, const std::string& name) {
@@ -97,7 +102,7 @@ Result<> copy_content(int from, int to) {
     TRY(write_all(to, {buffer.data(), count}));
     copied += count;
   }
-  return checked(::ftruncate(to, static_cast<off_t>(copied)), "Cannot write");
+  return truncate(to, copied);
 }
 
 Result<bool> copy_identity(int from, int to) {

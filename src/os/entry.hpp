@@ -23,7 +23,9 @@ Result<> remove(int folder, const std::string& name);
 // `exists` when it is not empty.
 Result<> remove_folder(int folder, const std::string& name);
 
-Result<Fd> open_to_write(int folder, const std::string& name);
+enum class Writing : std::uint8_t { anywhere, at_the_end };
+Result<Fd> open_to_write(int folder, const std::string& name, Writing writing = Writing::anywhere);
+Result<> truncate(int fd, std::uint64_t size);
 // A rename would replace a file whatever its mode says, so this is asked first.
 Result<> check_writable(int folder, const std::string& name);
 

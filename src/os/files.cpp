@@ -109,14 +109,21 @@ Result<> replace_file(const Path& path, std::string_view content, Durable durabl
 
 bool try_lock(int fd) { return ::flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
-Result<Fd> lock_file(const Path& path, const Cancel& cancel, Millis patience) {
-  Fd fd = TRY(open_to_append(path));
+Result<> wait_for_lock(int fd, Millis timeout, const Cancel& cancel) {
   // A blocking flock could not be cancelled.
-  for (const Deadline deadline = after(patience); !try_lock(fd.get());) {
-    if (Clock::now() > deadline) return fail(Code::timeout, "Another adze holds the lock {}.", path.native());
-    if (!sleep_until(after(Millis(5)), cancel)) return cancelled();
+  for (const Deadline deadline = after(timeout); !try_lock(fd);) {
+    if (Clock::now() > deadline) return fail(Code::timeout, "Another program has held its lock for too long");
+    if (!sleep_until(after(Millis(2)), cancel)) return cancelled();
   }
-  return fd;
+  return {};
+}
+
+Result<Fd> lock_file(const Path& path, const Cancel& cancel, Millis timeout) {
+  Fd fd = TRY(open_to_append(path));
+  const auto locked = wait_for_lock(fd.get(), timeout, cancel);
+  if (locked) return fd;
+  if (locked.error().code == Code::cancelled) return cancelled();
+  return fail(Code::timeout, "Another adze holds the lock {}.", path.native());
 }
 
 }  // namespace adze::os

@@ -38,7 +38,9 @@ Result<> replace_file(const Path& path, std::string_view content, Durable durabl
 
 // Takes the lock of an open file, held until it is closed or the process ends. False when another has it.
 bool try_lock(int fd);
-// Makes the file if need be and waits for its lock; `timeout` after `patience`.
-Result<Fd> lock_file(const Path& path, const Cancel& cancel = {}, Millis patience = Millis(10'000));
+// Waits for it; `timeout` when another still has it then.
+Result<> wait_for_lock(int fd, Millis timeout, const Cancel& cancel);
+// Makes the file if need be and waits for its lock; `timeout` when that takes too long.
+Result<Fd> lock_file(const Path& path, const Cancel& cancel = {}, Millis timeout = Millis(10'000));
 
 }  // namespace adze::os

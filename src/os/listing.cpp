@@ -58,6 +58,14 @@ Result<Fd> open_entry(int folder, const char* name) {
   return fd;
 }
 
+Result<std::int64_t> birth_ns(int folder, const char* name) {
+  struct statx status{};
+  const bool known = ::statx(folder, name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) == 0 &&
+                     (status.stx_mask & STATX_BTIME) != 0 && status.stx_btime.tv_sec > 0;
+  if (!known) return TRY(stamp_entry(folder, name)).modified_ns;
+  return status.stx_btime.tv_sec * 1'000'000'000 + status.stx_btime.tv_nsec;
+}
+
 bool has_other_names(int fd) {
   struct stat status{};
   return ::fstat(fd, &status) == 0 && status.st_nlink > 1;

@@ -36,6 +36,9 @@ Result<EntryStamp> stamp_entry(int folder, const char* name);
 // Never waits, also for a FIFO.
 Result<Fd> open_entry(int folder, const char* name);
 
+// When the file itself was made, which no rename changes. Where the file system does not keep that: its last write.
+Result<std::int64_t> birth_ns(int folder, const char* name);
+
 // Whether an open file has hard links.
 bool has_other_names(int fd);
 

@@ -21,13 +21,15 @@ std::size_t unfinished_character(std::string_view bytes) {
 
 }  // namespace
 
-LiveChild::LiveChild(Child child, Fd output, std::size_t keep_bytes, Observer* observer)
+LiveChild::LiveChild(Child child, Fd output, std::size_t keep_bytes, Observer* observer, Fd more_output)
     : child_(std::move(child)),
-      output_(std::move(output)),
       keep_bytes_(keep_bytes),
       observer_(observer),
-      unread_(keep_bytes) {
-  set_nonblocking(output_.get());
+      unread_(keep_bytes),
+      outputs_{{{std::move(output)}, {std::move(more_output)}}} {
+  for (const Stream& each : outputs_) {
+    if (each.open) set_nonblocking(each.fd.get());
+  }
   watcher_ = std::jthread([this](const Cancel& leaving) { watch(leaving); });
 }
 
@@ -40,13 +42,13 @@ void LiveChild::watch(const Cancel& leaving) {
   std::unique_lock lock(mutex_);
   for (;;) {
     const Deadline alarm = observer_ != nullptr ? observer_->alarm() : never;
-    if (!running() && !output_open_ && alarm == never) return;
-    std::array<Watch, 3> watches = {
-        {{running() ? child_.exit_fd() : -1}, {output_open_ ? output_.get() : -1}, {alarm_changed_.fd()}}};
+    if (!running() && !output_open() && alarm == never) return;
+    std::array<Watch, 4> watches = {
+        {{running() ? child_.exit_fd() : -1}, {alarm_changed_.fd()}, {outputs_[0].to_poll()}, {outputs_[1].to_poll()}}};
     lock.unlock();
     if (wait_for(watches, alarm, leaving) == Woke::cancelled) return;
     lock.lock();
-    if (watches[2].ready) alarm_changed_.clear();
+    if (watches[1].ready) alarm_changed_.clear();
     read_available();
     if (observer_ != nullptr && Clock::now() >= observer_->alarm()) observer_->on_alarm();
     if (!watches[0].ready) continue;
@@ -58,16 +60,20 @@ void LiveChild::watch(const Cancel& leaving) {
   }
 }
 
-// It stops at what the largest pipe holds, so that a child that prints without end cannot keep the lock.
 void LiveChild::read_available() {
+  for (Stream& output : outputs_) read_available(output);
+}
+
+// It stops at what the largest pipe holds, so that a child that prints without end cannot keep the lock.
+void LiveChild::read_available(Stream& output) {
   constexpr std::size_t largest_pipe = std::size_t{1} << 20;
   std::array<char, 32768> buffer;
-  for (std::size_t total = 0; output_open_ && total < largest_pipe;) {
-    const ssize_t count = TEMP_FAILURE_RETRY(::read(output_.get(), buffer.data(), buffer.size()));
+  for (std::size_t total = 0; output.open && total < largest_pipe;) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::read(output.fd.get(), buffer.data(), buffer.size()));
     if (count < 0 && errno == EAGAIN) return;
     changed_.notify_all();
-    output_open_ = count > 0;
-    if (!output_open_) return;
+    output.open = count > 0;
+    if (!output.open) return;
     const std::string_view bytes(buffer.data(), count);
     total += bytes.size();
     unread_.append(bytes);
@@ -84,7 +90,7 @@ LiveChild::Output LiveChild::take() {
   const std::uint64_t dropped = unread_.dropped();
   std::string bytes = std::exchange(unread_, BoundedOutput(keep_bytes_)).take();
   has_news_ = false;
-  if (output_open_ && running()) {
+  if (output_open() && running()) {
     const std::size_t whole = bytes.size() - unfinished_character(bytes);
     unread_.append(std::string_view(bytes).substr(whole));
     bytes.resize(whole);
@@ -95,7 +101,7 @@ LiveChild::Output LiveChild::take() {
 Woke LiveChild::wait(Until what, Deadline deadline, const Cancel& cancel) {
   const auto reached = [&] {
     if (what == Until::news && has_news_) return true;
-    return !running() && (what != Until::silence || !output_open_);
+    return !running() && (what != Until::silence || !output_open());
   };
   std::unique_lock lock(mutex_);
   if (changed_.wait_until(lock, cancel, deadline, reached)) return Woke::ready;

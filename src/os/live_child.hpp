@@ -2,6 +2,7 @@
 // child never blocks on it. Thread-safe.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <condition_variable>
 #include <functional>
@@ -35,8 +36,9 @@ class LiveChild {
     std::optional<int> exit_code;  // when it is there, the text reaches to the exit
   };
 
-  // Keeps `keep_bytes` at each end of the unread output. `observer` may be null, and must outlive this.
-  LiveChild(Child child, Fd output, std::size_t keep_bytes, Observer* observer = nullptr);
+  // Keeps `keep_bytes` at each end of the unread output. `observer` may be null, and must outlive this. What comes from
+  // `more_output` is mixed in as it arrives.
+  LiveChild(Child child, Fd output, std::size_t keep_bytes, Observer* observer = nullptr, Fd more_output = {});
   LiveChild(const LiveChild&) = delete;
   LiveChild& operator=(const LiveChild&) = delete;
   // Stops the child's group, without waiting for it. The observer is not told.
@@ -65,11 +67,20 @@ class LiveChild {
   void stop() const { child_.stop(); }
 
  private:
+  // It is not closed at its end, since the watcher may be polling it then.
+  struct Stream {
+    Fd fd;
+    bool open = static_cast<bool>(fd);
+
+    int to_poll() const { return open ? fd.get() : -1; }
+  };
+
   void watch(const Cancel& leaving);
   void read_available();
+  void read_available(Stream& output);
+  bool output_open() const { return outputs_[0].open || outputs_[1].open; }
 
   Child child_;
-  const Fd output_;
   const std::size_t keep_bytes_;
   Observer* const observer_;
   Bell exited_;
@@ -80,7 +91,7 @@ class LiveChild {
   std::condition_variable_any changed_;
   BoundedOutput unread_;
   bool has_news_ = false;
-  bool output_open_ = true;
+  std::array<Stream, 2> outputs_;
   Listener listener_;
 
   std::jthread watcher_;

@@ -15,8 +15,7 @@ namespace {
 // One output stream of a running command.
 class Collected {
  public:
-  Collected(Fd pipe, const RunOptions& options)
-      : pipe_(std::move(pipe)), options_(options), kept_(options.keep_bytes) {}
+  Collected(Fd& pipe, const RunOptions& options) : pipe_(pipe), options_(options), kept_(options.keep_bytes) {}
 
   int fd() const { return pipe_.get(); }
 
@@ -36,13 +35,13 @@ class Collected {
       if (wait_readable(fd(), Clock::now(), {}) != Woke::ready) break;
       left -= static_cast<long>(read_once());
     }
-    discard_rest(std::move(pipe_));
+    if (pipe_) discard_rest(std::move(pipe_));
     dropped += kept_.dropped();
     return std::move(kept_).take();
   }
 
  private:
-  Fd pipe_;
+  Fd& pipe_;
   const RunOptions& options_;
   BoundedOutput kept_;
 };
@@ -57,14 +56,15 @@ Result<Finished> run(const Command& command, const RunOptions& options, const Ca
   Pipe err_pipe = TRY(make_pipe());
   std::vector<int> descriptors = options.more_descriptors;
   descriptors.insert(descriptors.begin(), {in.read.get(), out_pipe.write.get(), err_pipe.write.get()});
-  Child child = TRY(Child::spawn(command, descriptors));
+  Running running{TRY(Child::spawn(command, descriptors)), std::move(out_pipe.read), std::move(err_pipe.read)};
+  Child& child = running.child;
   out_pipe.write.close();
   err_pipe.write.close();
   // `in.read` stays open, so that a command that ignores its input raises no SIGPIPE here.
   if (in.write) set_nonblocking(in.write.get());
 
-  Collected out(std::move(out_pipe.read), options);
-  Collected err(std::move(err_pipe.read), options);
+  Collected out(running.out, options);
+  Collected err(running.err, options);
   Finished finished;
   Deadline deadline = after(options.timeout);
   for (;;) {
@@ -84,12 +84,14 @@ Result<Finished> run(const Command& command, const RunOptions& options, const Ca
       deadline = after(Millis(40));
     } else if (Clock::now() >= deadline) {
       if (finished.cancelled || finished.timed_out) break;
+      finished.taken_over = options.take_over && options.take_over(running);
+      if (finished.taken_over) break;
       child.stop();
       finished.timed_out = true;
       deadline = after(Millis(2000));
     }
   }
-  finished.exit_code = child.wait(Clock::now()).value_or(128 + SIGTERM);
+  if (!finished.taken_over) finished.exit_code = child.wait(Clock::now()).value_or(128 + SIGTERM);
   finished.out = out.finish(finished.dropped_bytes);
   finished.err = err.finish(finished.dropped_bytes);
   return finished;

@@ -9,12 +9,21 @@
 
 namespace adze::os {
 
+// A command that still runs, with our ends of its output.
+struct Running {
+  Child child;
+  Fd out;
+  Fd err;
+};
+
 struct RunOptions {
   std::string_view input;
   Millis timeout{120'000};
   std::size_t keep_bytes = std::size_t{2} << 20;    // of each end of each stream
   std::function<void(std::string_view)> on_output;  // both streams, as they arrive
   std::vector<int> more_descriptors;                // the child's 3, 4 and so on
+  // Offered the command at its timeout. When it moves it away and gives true, the command is not stopped.
+  std::function<bool(Running&)> take_over;
 };
 
 struct Finished {
@@ -24,6 +33,7 @@ struct Finished {
   std::uint64_t dropped_bytes = 0;
   bool timed_out = false;
   bool cancelled = false;
+  bool taken_over = false;  // the output is that so far, and the exit code means nothing
 };
 
 // Returns when the command itself exits, whatever it left in the background. A timeout or a cancellation ends its whole

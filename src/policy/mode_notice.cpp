@@ -19,10 +19,24 @@ class ModeNotice final : public Extension {
   // For a switch within a turn. The inbox has been emptied by now, and would be a step late.
   Result<> before_request(AgentContext& agent, const Cancel& /*cancel*/) override {
     if (auto notice = due(agent)) agent.transcript->add(std::move(*notice));
+    load_tools_of_mode(agent);
     return {};
   }
 
  private:
+  void load_tools_of_mode(const AgentContext& agent) const {
+    for (const auto& tool : agent.tools.all(agent.is_worker())) {
+      if (tool->loaded_in != gate_.mode()) continue;
+      const Request request = agent.transcript->request();
+      const auto among = [&](const auto& specs) { return std::ranges::count(specs, tool->name, &ToolSpec::name) > 0; };
+      const auto loads_it = [&](const auto& message) { return among(message->loaded_tools); };
+      if (among(request.prefix->tools) || std::ranges::any_of(request.messages, loads_it)) continue;
+      Prefix prefix = *request.prefix;
+      prefix.tools.push_back(tool->spec());
+      agent.transcript->set_prefix(std::move(prefix));
+    }
+  }
+
   // Goes by the messages themselves, so that it is right after a resume, a rewind and a compaction.
   std::optional<Message> due(const AgentContext& agent) const {
     const Mode mode = binding_mode({gate_.mode(), agent.is_worker()});

@@ -58,7 +58,7 @@ class TrackedFiles {
 
   bool has(const Path& path) {
     const Path root = project_root(path.parent_path());
-    const GitRepository& repository = repositories_.try_emplace(root, root, cancel_).first->second;
+    const GitRepository& repository = repositories_.try_emplace(root, root, true, cancel_).first->second;
     const std::string name = path.lexically_relative(root);
     return repository.tracks(name) || repository.tracks_inside(name);
   }

@@ -23,6 +23,7 @@ struct ProviderRow {
   bool reasoning_each_turn = false;  // each past reply needs `reasoning_content`, if only an empty one
   bool signs_calls = false;          // each step's first call needs a thought signature
   bool tells_window = false;         // the server can be asked for the model's window
+  bool constrains_output = false;    // the server can hold a reply to a JSON schema, whatever the model
 };
 
 // In the order in which keys are looked for.

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/text.hpp"
+#include "providers/constrained_call.hpp"
 #include "providers/errors.hpp"
 #include "providers/protocol.hpp"
 
@@ -87,6 +88,10 @@ std::string encode_chat(const Endpoint& endpoint, const Request& request) {
   }
   std::string body = dump(head);
   if (JsonList tools = function_tools(request); !tools.empty()) splice_member(body, "tools", tools.take());
+  if (is_constrained(endpoint, request)) {
+    const std::string format = dump_with({{"name", "call"}}, "schema", schema_of_one_call(request));
+    splice_member(body, "response_format", dump_with({{"type", "json_schema"}}, "json_schema", format));
+  }
   splice_member(body, "messages", chat_messages(endpoint, request));
   return body;
 }
@@ -113,14 +118,15 @@ class ChatBuilder final : public ReplyBuilder {
     for (const Json& piece : list_at(delta, "tool_calls")) take_call(piece);
 
     const std::string& finish = text_at(choice, "finish_reason");
-    if (finish == "error")
-      return std::unexpected(ModelError{ModelError::Kind::retryable, "The stream ended with an error."});
-    if (finish == "content_filter")
-      return std::unexpected(ModelError{ModelError::Kind::refused, "The content filter stopped the reply."});
+    // OpenRouter reports Gemini's broken calls as a plain stop.
+    if (const std::string& own = text_at(choice, "native_finish_reason"); own.contains("MALFORMED"))
+      TRY(take_stop(own));
+    TRY(take_stop(finish));
     complete_ = complete_ || !finish.empty();
-    reply_.cut_off = reply_.cut_off || finish == "length";
     return {};
   }
+
+  void take_done() override { complete_ = true; }
 
  private:
   void take_usage(const Json& usage) {

@@ -28,6 +28,8 @@ ErrorKind kind_of(int status, const std::string& body) {
       (has({"input token count"}) && has({"exceeds the maximum"})) || status == 413) {
     return ErrorKind::overflow;
   }
+  // Groq blames the request when the model wrote a call that does not parse. Another try may well do.
+  if (has({"tool_use_failed", "output_parse_failed"})) return ErrorKind::retryable;
   // llama.cpp answers 500 where its model cannot see.
   if (has({"image input is not supported"})) return ErrorKind::bad_image;
   if (status == 408 || status == 409 || status >= 500) return ErrorKind::retryable;

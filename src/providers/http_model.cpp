@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/text.hpp"
+#include "providers/constrained_call.hpp"
 #include "providers/errors.hpp"
 #include "providers/stream_decoder.hpp"
 
@@ -47,8 +48,14 @@ class HttpModel final : public Model {
   }
 
   ModelResult<Reply> stream(const Request& request, const OnDelta& on_delta, const Cancel& cancel) override {
-    auto reply = exchange(request, on_delta, cancel);
+    const bool constrained = is_constrained(endpoint_, request);
+    const OnDelta only_reasoning = [&](Delta kind, std::string_view text) {
+      if (kind == Delta::reasoning) on_delta(kind, text);
+    };
+    auto reply = exchange(request, constrained ? only_reasoning : on_delta, cancel);
     if (!reply) return std::unexpected(explained(std::move(reply.error())));
+    if (constrained) take_text_as_call(*reply);
+    if (constrained && !reply->message.text.empty()) on_delta(Delta::text, reply->message.text);
     if (!reply->usage.cost_usd) reply->usage.cost_usd = cost_of(reply->usage, endpoint_.facts);
     return reply;
   }

@@ -166,16 +166,6 @@ class MessagesBuilder final : public ReplyBuilder {
     block.signature += text_at(delta, "signature");
   }
 
-  ModelResult<> take_stop(const std::string& reason) {
-    if (reason == "refusal")
-      return std::unexpected(ModelError{ModelError::Kind::refused, "The model declined to go on."});
-    if (reason == "schema_enforcement_failed") {
-      return std::unexpected(ModelError{ModelError::Kind::retryable, "The reply did not fit a tool's schema."});
-    }
-    reply_.cut_off = reason == "max_tokens" || reason == "model_context_window_exceeded";
-    return {};
-  }
-
   // Counts are cumulative, and `input_tokens` leaves out the cached ones.
   void take_usage(const Json& counts) {
     Usage& usage = reply_.usage;

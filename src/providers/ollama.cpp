@@ -1,6 +1,6 @@
 // Ollama's own chat protocol. Unlike its Chat Completions, it lets the window be set and cutting be forbidden.
 // A reply's `replay` is true while its thinking may go back.
-#include "providers/protocol.hpp"
+#include "providers/constrained_call.hpp"
 
 namespace adze {
 namespace {
@@ -41,6 +41,7 @@ std::string encode_ollama(const Endpoint& endpoint, const Request& request) {
   }
   std::string body = dump(head);
   if (JsonList tools = function_tools(request); !tools.empty()) splice_member(body, "tools", tools.take());
+  if (is_constrained(endpoint, request)) splice_member(body, "format", schema_of_one_call(request));
   splice_member(body, "messages", messages.take());
   return body;
 }
@@ -63,7 +64,7 @@ class OllamaBuilder final : public ReplyBuilder {
     }
     if (!flag_at(event, "done")) return {};
     complete_ = true;
-    reply_.cut_off = text_at(event, "done_reason") == "length";
+    TRY(take_stop(text_at(event, "done_reason")));
     reply_.usage = {.input_tokens = integer_at(event, "prompt_eval_count"),
                     .output_tokens = integer_at(event, "eval_count")};
     if (!reply_.message.reasoning.empty()) reply_.message.replay = true;

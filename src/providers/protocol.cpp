@@ -11,6 +11,11 @@ ModelResult<Reply> ReplyBuilder::finish() {
   if (!complete_)
     return std::unexpected(ModelError{ModelError::Kind::retryable, "The stream ended before the reply did."});
   settle();
+  think_tags_.finish(keep_);
+  if (stop_ == Stop::for_calls && reply_.message.calls.empty()) {
+    return std::unexpected(
+        ModelError{ModelError::Kind::retryable, "The reply ended for a tool call, but the server sent none."});
+  }
   // A count below zero would undo what --max-cost has counted.
   Usage& usage = reply_.usage;
   for (auto* count : {&usage.input_tokens, &usage.output_tokens, &usage.cached_tokens, &usage.cache_write_tokens}) {
@@ -20,18 +25,30 @@ ModelResult<Reply> ReplyBuilder::finish() {
   return std::move(reply_);
 }
 
+void ReplyBuilder::keep(Delta kind, std::string_view text) {
+  if (text.empty()) return;
+  (kind == Delta::text ? reply_.message.text : reply_.message.reasoning) += text;
+  on_delta_(kind, text);
+}
+
 void ReplyBuilder::add_text(std::string_view text) {
   if (text.empty()) return;
-  reply_.message.text += text;
+  had_text_ = true;
   advance(text.size());
-  on_delta_(Delta::text, text);
+  think_tags_.feed(text, keep_);
 }
 
 void ReplyBuilder::add_reasoning(std::string_view text) {
-  if (text.empty()) return;
-  reply_.message.reasoning += text;
   advance(text.size());
-  on_delta_(Delta::reasoning, text);
+  keep(Delta::reasoning, text);
+}
+
+ModelResult<> ReplyBuilder::take_stop(std::string_view reason) {
+  if (reason.empty()) return {};
+  // Some servers follow the true reason with a plain `stop`.
+  stop_ = std::max(stop_, TRY(stop_named(reason)));
+  reply_.cut_off = stop_ == Stop::cut_off;
+  return {};
 }
 
 std::size_t ReplyBuilder::bytes_of(const Json& value) {

@@ -4,6 +4,8 @@
 #include "core/model.hpp"
 #include "os/http.hpp"
 #include "providers/catalog.hpp"
+#include "providers/stop_reasons.hpp"
+#include "providers/think_tags.hpp"
 
 namespace adze {
 
@@ -27,6 +29,8 @@ class ReplyBuilder {
   virtual ~ReplyBuilder() = default;
 
   virtual ModelResult<> take(const Json& event) = 0;
+  // The stream says `[DONE]`.
+  virtual void take_done() {}
   // Fails when the stream ended before the reply did.
   ModelResult<Reply> finish();
 
@@ -39,6 +43,9 @@ class ReplyBuilder {
   virtual void settle() {}
   void add_text(std::string_view text);
   void add_reasoning(std::string_view text);
+  // An empty reason says nothing.
+  ModelResult<> take_stop(std::string_view reason);
+  bool had_text() const { return had_text_; }
   // All that a builder keeps must be counted by one of these, or the limit on a reply would not bound its memory.
   void advance(std::size_t bytes) { progress_ += bytes; }
   std::string kept(std::string text) {
@@ -52,7 +59,13 @@ class ReplyBuilder {
   bool complete_ = false;
 
  private:
+  void keep(Delta kind, std::string_view text);
+
   const OnDelta& on_delta_;
+  const OnDelta keep_ = std::bind_front(&ReplyBuilder::keep, this);
+  ThinkTags think_tags_;
+  Stop stop_ = Stop::clean;
+  bool had_text_ = false;
   std::size_t progress_ = 0;
 };
 

@@ -104,14 +104,14 @@ class ResponsesBuilder final : public ReplyBuilder {
     } else if (type == "response.output_item.added" || type == "response.output_item.done") {
       take_item(place_of(event), at(event, "item"), type.ends_with("done"));
     } else if (type == "response.completed" || type == "response.incomplete") {
-      if (text_at(at(response, "incomplete_details"), "reason") == "content_filter") {
-        return std::unexpected(ModelError{ModelError::Kind::refused, "The content filter stopped the reply."});
-      }
+      const std::string& reason = text_at(at(response, "incomplete_details"), "reason");
+      const std::string& status = text_at(response, "status");
+      if (type.ends_with("incomplete") || status == "incomplete") TRY(take_stop(reason.empty() ? "length" : reason));
+      if (status == "failed" || status == "cancelled") TRY(take_stop(status));
       if (items_.empty()) {
         for (const Json& item : list_at(response, "output")) take_item(items_done_, item, true);
       }
       take_usage(at(response, "usage"));
-      reply_.cut_off = type.ends_with("incomplete");
       complete_ = true;
     } else if (type == "response.failed" || type == "error") {
       return std::unexpected(error_of_event(type == "error" ? event : at(response, "error")));
@@ -155,7 +155,7 @@ class ResponsesBuilder final : public ReplyBuilder {
   void settle() override {
     Message& message = reply_.message;
     bool replayable = !reply_.cut_off;
-    const bool streamed_text = !message.text.empty();
+    const bool streamed_text = had_text();
     for (auto& [index, item] : items_) {
       if (is_function_call(item.json)) {
         message.calls.push_back({text_at(item.json, "call_id"), text_at(item.json, "name"),

@@ -67,6 +67,7 @@ Result<> StreamDecoder::take_line(std::string_view line) {
 ModelResult<> StreamDecoder::take_event() {
   const std::string data = to_utf8(std::exchange(data_, {}));
   const bool named_error = std::exchange(named_error_, false);
+  if (trim(data) == "[DONE]") builder_->take_done();
   if (trim(data).empty() || trim(data) == "[DONE]") return {};
   any_event_ = true;
   if (const auto fits = limit_values(data); !fits) {

@@ -13,6 +13,8 @@
 namespace adze {
 namespace {
 
+constexpr Millis change_lock_timeout(30'000);
+
 // One file's share of a transaction. The files that it still names are removed with it.
 struct StagedChange {
   StagedChange(const FileChange& its_change, const os::Folder& its_folder)
@@ -41,19 +43,39 @@ struct StagedChange {
     return os::sync(to.get());
   }
 
+  Result<> append() {
+    auto opened = os::entry::open_to_write(folder.fd(), name, os::entry::Writing::at_the_end);
+    if (!opened && opened.error().code == Code::not_found) return fail(Code::stale, "It was removed a moment ago");
+    appended_to = TRY(std::move(opened));
+    size_before = TRY(os::size_of(appended_to.get()));
+    touched = true;
+    TRY(os::write_all(appended_to.get(), change.after));
+    return os::sync(appended_to.get());
+  }
+
+  Result<> take_back() {
+    if (!change.appends) return change.before ? put(backup) : os::entry::remove(folder.fd(), name);
+    // A file that has grown by more has another program's bytes at its end too.
+    const std::uint64_t size = TRY(os::size_of(appended_to.get()));
+    if (size < size_before || size > size_before + change.after.size()) return fail(Code::stale, "It has changed");
+    return os::entry::truncate(appended_to.get(), size_before);
+  }
+
   const FileChange& change;
   const os::Folder& folder;
   std::string name;
   std::string fresh;
   std::string backup;
+  os::Fd appended_to;
+  std::uint64_t size_before = 0;  // of the append
   bool in_place = false;
   bool touched = false;
 };
 
 class Transaction {
  public:
-  Transaction(const Workspace& workspace, const BeforeWrite& before_write)
-      : workspace_(workspace), before_write_(before_write) {}
+  Transaction(const Workspace& workspace, const Cancel& cancel, const BeforeWrite& before_write)
+      : workspace_(workspace), cancel_(cancel), before_write_(before_write) {}
 
   Result<> run(std::span<const FileChange> changes) {
     auto done = stage_and_publish(changes);
@@ -71,10 +93,30 @@ class Transaction {
 
   Result<> stage_and_publish(std::span<const FileChange> changes) {
     for (const FileChange& change : changes) TRY(about(change, stage(change, &change == &changes.back())));
+    TRY(lock_all());
+    // Some network file systems lock no folder, and this still orders the threads of one adze there.
     static std::mutex publishing;
     const std::scoped_lock lock(publishing);
     for (const FileChange& change : changes) TRY(about(change, check_unchanged(change)));
     for (StagedChange& staged : staged_) TRY(about(staged.change, publish(staged)));
+    return {};
+  }
+
+  // All adze take the locks in the same order, so that none waits for one that waits for it.
+  Result<> lock_all() {
+    for (const auto& [path, folder] : folders_) {
+      if (const auto locked = lock_for_changes(folder, cancel_); !locked) {
+        return fail(locked.error().code, "{}/: {}.", path.empty() ? "." : escaped_name(path.native()),
+                    locked.error().message);
+      }
+    }
+    // A file with several names can be reached through another folder.
+    for (const StagedChange& staged : staged_) {
+      auto file = staged.change.before ? staged.folder.open_to_read(staged.name) : os::Fd();
+      if (!file || !*file || !os::has_other_names(file->get())) continue;
+      linked_.emplace(TRY(os::stamp_entry(file->get(), "")).inode, std::move(*file));
+    }
+    for (const auto& [inode, file] : linked_) TRY(os::wait_for_lock(file.get(), change_lock_timeout, cancel_));
     return {};
   }
 
@@ -92,6 +134,7 @@ class Transaction {
     const Path parent = Path(change.path).parent_path();
     if (!folders_.contains(parent)) folders_.emplace(parent, TRY(make_folders(workspace_, parent, made_)));
     StagedChange& staged = staged_.emplace_back(change, folders_.at(parent));
+    if (change.appends) return {};
 
     const OpenFile source = change.copy_of.empty() ? OpenFile() : TRY(open_file(workspace_, change.copy_of));
     const unsigned new_mode = source.fd ? source.stamp.mode & 0777 : 0666;
@@ -116,6 +159,7 @@ class Transaction {
   }
 
   Result<> check_unchanged(const FileChange& change) const {
+    if (change.appends) return {};
     const auto now = TRY(snapshot_if_present(workspace_, change.path));
     if (now && !change.before) return fail(Code::exists, "It was created a moment ago; read it first");
     if (change.before && (!now || fingerprint(*now) != fingerprint(*change.before))) {
@@ -127,7 +171,7 @@ class Transaction {
   Result<> publish(StagedChange& staged) const {
     staged.touched = staged.in_place;  // such a write may fail halfway
     TRY(may_write());
-    TRY(staged.put(staged.fresh));
+    TRY(staged.change.appends ? staged.append() : staged.put(staged.fresh));
     staged.touched = true;
     return {};
   }
@@ -136,9 +180,7 @@ class Transaction {
   std::string roll_back() {
     std::string trouble;
     for (StagedChange& staged : staged_) {
-      if (!staged.touched) continue;
-      if (staged.change.before ? staged.put(staged.backup) : os::entry::remove(staged.folder.fd(), staged.name))
-        continue;
+      if (!staged.touched || staged.take_back()) continue;
       trouble += fmt::format(" {} could not be put back.", escaped_name(staged.change.path));
       if (!staged.backup.empty()) {
         trouble += fmt::format(" Its old content is beside it, in {}.", std::exchange(staged.backup, {}));
@@ -148,17 +190,23 @@ class Transaction {
   }
 
   const Workspace& workspace_;
+  const Cancel& cancel_;
   const BeforeWrite& before_write_;
   std::map<Path, os::Folder> folders_;
+  std::map<std::uint64_t, os::Fd> linked_;  // by inode, and open for their locks
   std::vector<Path> made_;
   std::deque<StagedChange> staged_;
 };
 
 }  // namespace
 
-Result<> commit_changes(const Workspace& workspace, std::span<const FileChange> changes,
+Result<> commit_changes(const Workspace& workspace, std::span<const FileChange> changes, const Cancel& cancel,
                         const BeforeWrite& before_write) {
-  return Transaction(workspace, before_write).run(changes);
+  return Transaction(workspace, cancel, before_write).run(changes);
+}
+
+Result<> lock_for_changes(const os::Folder& folder, const Cancel& cancel) {
+  return os::wait_for_lock(folder.fd(), change_lock_timeout, cancel);
 }
 
 Result<os::Folder> make_folders(const Workspace& workspace, const Path& path, std::vector<Path>& made) {

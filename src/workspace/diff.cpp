@@ -62,6 +62,8 @@ class DiffWriter {
     if (!full_) diff_.text += line;
   }
 
+  void add_range(LineRange range) { diff_.changed.push_back(range); }
+
   void add_lines(char sign, std::string_view lines) {
     while (!lines.empty() && !full_) add_line(sign, take_line(lines));
   }
@@ -92,7 +94,7 @@ class DiffWriter {
 
   ShownDiff finish() && {
     if (full_) diff_.text += "[The diff goes on.]\n";
-    return {to_utf8(std::move(diff_.text)), diff_.complete && !full_};
+    return {to_utf8(std::move(diff_.text)), diff_.complete && !full_, std::move(diff_.changed)};
   }
 
  private:
@@ -152,6 +154,7 @@ ShownDiff shown_diff(std::string_view before, std::string_view after, std::strin
                         count_lines(lead) + count_lines(changed[side]) + count_lines(trail));
     };
     writer.add_header(fmt::format("@@ -{} +{} @@\n", range(0), range(1)));
+    writer.add_range({lines_passed[1] + 1, count_lines(changed[1])});
     writer.add_lines(' ', lead);
     writer.add_change(changed[0], changed[1]);
     writer.add_lines(' ', trail);

@@ -3,12 +3,20 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace adze {
 
+// Lines of the new text, counted from 1. Where lines were only removed, `count` is 0 and `first` the line that follows.
+struct LineRange {
+  std::size_t first = 0;
+  std::size_t count = 0;
+};
+
 struct ShownDiff {
-  std::string text;      // valid UTF-8, without CRs; empty when nothing differs
-  bool complete = true;  // no line was cut or left out
+  std::string text;                // valid UTF-8, without CRs; empty when nothing differs
+  bool complete = true;            // no line was cut or left out
+  std::vector<LineRange> changed;  // one for each hunk
 };
 
 // After `max_lines` lines of hunks a last line says that there is more. Very long lines are cut around their change.

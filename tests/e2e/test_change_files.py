@@ -147,9 +147,8 @@ def test_errors_show_what_the_next_try_needs(adze, tool, known):
     assert "edits[1]" in tool("edit_file", path="f", edits=[{"append": "x"}, {"old": "gone", "new": ""}])["text"]
     assert "write_file" in tool("edit_file", path="g", old="", new="x")["text"]
     adze.sh("echo 1 > a; echo 1 > b")
-    text = tool("edit_file", edits=[{"path": name, "append": "x"} for name in "afb"])["text"]
+    text = tool("edit_file", edits=[{"path": name, "old": "1", "new": "x"} for name in "afb"])["text"]
     assert re.findall(r"not read (\w)", text) == ["a", "b"]
-    assert "-value_9 = 9\n+value_9 = 0\n" in tool("edit_file", path="f", old="_9 = 9", new="_9 = 0")["text"]
 
 
 def test_a_stale_error_counts_as_a_read_only_when_it_shows_all(tool, known):
@@ -222,7 +221,7 @@ def test_a_batch_whose_second_file_is_read_only_changes_nothing(adze, read_only)
     before = tree(adze)
     tool = ToolPipe(adze.start("tool", "--yolo", stdin=subprocess.PIPE, preexec_fn=obey_modes))
     assert all(tool("read_file", path=name)["ok"] for name in ("a", "shut/b"))
-    result = tool("edit_file", edits=[{"path": name, "append": "x"} for name in ("a", "shut/b")])
+    result = tool("edit_file", edits=[{"path": "a", "append": "x"}, {"path": "shut/b", "old": "2", "new": "x"}])
     assert "Permission denied" in result["text"] and tree(adze) == before
     assert read_only != "shut" or "read-only" in tool("delete_directory", path="shut")["text"]
 

@@ -152,7 +152,7 @@ def test_diff_undo_and_redo(tmux, adze, model):
         tmux.hides("Go ahead?")
         eventually(lambda there=there: (adze.work / "apples").exists() == there)
     converse(tmux, model, "more")
-    assert "The user ran /undo" in model.requests[-1].text
+    assert "undid earlier work, which changed: apples." in model.requests[-1].text
 
 
 @pytest.mark.parametrize(

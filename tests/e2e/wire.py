@@ -75,7 +75,7 @@ def sse(event):
 class Chat:
     @staticmethod
     def read(body, headers, size):
-        only(body, "model messages tools stream stream_options max_tokens reasoning_effort reasoning thinking")
+        only(body, "model messages tools stream stream_options max_tokens reasoning_effort reasoning thinking response_format")
         assert body["stream"] is True and body.get("tools") != [] and body["messages"][-1]["role"] != "assistant"
         pairing = Pairing()
         for message in body["messages"]:
@@ -245,7 +245,7 @@ class Messages:
 class Ollama:
     @staticmethod
     def read(body, headers, size):
-        only(body, "model messages tools stream options think truncate shift")
+        only(body, "model messages tools stream options think truncate shift format")
         assert body["truncate"] is False and body["options"]["num_ctx"] > 0
         pairing = Pairing()
         for message in body["messages"]:

@@ -11,6 +11,8 @@ std::span<const Flag> common_flags() {
       {"stdin", "", "Wait for piped input, however long it is silent"},
       {"image", "FILE", "Attach an image to the prompt"},
       {"output-schema", "FILE", "The answer must be JSON that fits this schema"},
+      {"check", "COMMAND", "Must pass when the model has answered, or the model goes on", "check.command"},
+      {"fail-on-refusal", "", "Exit with 4, not 0, when a call was refused"},
       {"max-steps", "N", "Stop after N requests to the model (headless: 200)"},
       {"max-cost", "USD", "Stop once the run has cost this much"},
       {"max-seconds", "N", "Stop after this long"},
@@ -60,6 +62,7 @@ Result<Options> options_from(const GivenFlags& given) {
     if (mode_named(name)) options.overrides.emplace_back("policy.mode", name);
     if (name == "config") options.overrides.push_back(TRY(parse_override(value)));
     if (name == "workspace" && value.empty()) return fail(Code::invalid_arguments, "--workspace needs a folder.");
+    if (name == "check" && trim(value).empty()) return fail(Code::invalid_arguments, "--check needs a command.");
     if (name == "workspace") options.workspace = value;
     if (name == "json") options.scripted = true;
     if (name == "continue") TRY(choose_session(SessionChoice::Which::latest, ""));

@@ -21,13 +21,14 @@ constexpr auto extension_rows = std::to_array<ExtensionRow>({
     {"compaction", "summarises the history when the window fills", true},
     {"truncation", "caps a result at 16,000 characters", true},
     {"retry", "repeats safe calls that fail in passing", true},
+    {"repetition", "ends a turn in which the model only repeats itself", true},
 });
 
 Result<int> switch_extension(const Invocation& invocation, Console& console, bool on) {
   const std::string name = ascii_lower(invocation.word(1));
   const auto* row = std::ranges::find(extension_rows, name, &ExtensionRow::name);
   if (row == extension_rows.end() || !row->switchable) {
-    return fail(Code::invalid_arguments, "`{}` {}. compaction, truncation and retry can be switched.",
+    return fail(Code::invalid_arguments, "`{}` {}. compaction, truncation, retry and repetition can be switched.",
                 excerpt(name, 60), row == extension_rows.end() ? "is no extension" : "is always on");
   }
   TRY(save_setting(user_settings_path(), "extensions." + name, on));
@@ -61,7 +62,7 @@ Result<int> run_extensions(const Invocation& invocation, Console& console) {
 }  // namespace
 
 Subcommand extensions_command() {
-  return {"extensions", "[list] | enable NAME | disable NAME", "Switch compaction, truncation or retry",
+  return {"extensions", "[list] | enable NAME | disable NAME", "Switch compaction, truncation, retry or repetition",
           run_extensions};
 }
 

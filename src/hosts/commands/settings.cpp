@@ -10,8 +10,9 @@ Result<int> list_settings(const Invocation& invocation, Console& console) {
   if (invocation.words.size() > 1 || (invocation.words.size() == 1 && invocation.word(0) != "list")) {
     return usage_error(settings_command());
   }
-  constexpr std::array kinds = {"flag",          "whole number", "number",         "text",
-                                "list of texts", "table",        "list of tables", "number from 0"};
+  constexpr std::array kinds = {"flag",           "whole number",  "number",
+                                "text",           "list of texts", "table",
+                                "list of tables", "number from 0", "whole number from 0"};
   constexpr std::array sources = {"any project", "trusted project", "user"};
   const Settings settings = TRY(settings_of(invocation, console));
   Json rows;

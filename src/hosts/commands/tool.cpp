@@ -66,7 +66,8 @@ Result<int> run_tool(const Invocation& invocation, Console& console) {
   TRY(agent.begin_turn(nullptr, console.cancel()));
   auto code = invocation.words.empty() ? serve_pipe(agent, console) : call_once(agent, invocation, console);
   agent.end_turn();
-  return code && *code != exit_code::interrupted && !host.pending().empty() ? exit_code::pending : code;
+  const bool only_pending = code == exit_code::failed && !host.pending().empty();
+  return code == exit_code::done || only_pending ? host.exit_code_when_done() : code;
 }
 
 }  // namespace

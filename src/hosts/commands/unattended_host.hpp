@@ -8,11 +8,14 @@ namespace adze {
 class UnattendedHost : public Host {
  public:
   UnattendedHost(const Invocation& invocation, Console& console)
-      : console_(console), auto_approve_(invocation.has("auto-approve")) {}
+      : console_(console),
+        auto_approve_(invocation.has("auto-approve")),
+        fail_on_refusal_(invocation.has("fail-on-refusal")) {}
 
   void on_event(const Event& event) override {
     if (const auto* notice = std::get_if<event::Notice>(&event.body)) console_.tell(notice->text);
     note_pending(event);
+    note_refusal(event);
   }
 
   Approval approve(const ApprovalRequest& request, const Cancel& /*cancel*/) override {
@@ -25,7 +28,22 @@ class UnattendedHost : public Host {
     return pending_;
   }
 
+  // For a run that has otherwise gone well.
+  int exit_code_when_done() const {
+    if (!pending().empty()) return exit_code::pending;
+    return fail_on_refusal_ && any_refused_ ? exit_code::refused : exit_code::done;
+  }
+
  protected:
+  // Gives the call, if the event tells of one that was refused.
+  const event::CallFinished* note_refusal(const Event& event) {
+    const auto* finished = std::get_if<event::CallFinished>(&event.body);
+    const auto code = finished != nullptr ? finished->result->error : std::nullopt;
+    if (code != Code::denied && code != Code::approval_required) return nullptr;
+    any_refused_ = true;
+    return finished;
+  }
+
   // Gives the id of the action, if the event tells of one.
   std::optional<std::string> note_pending(const Event& event) {
     const auto* finished = std::get_if<event::CallFinished>(&event.body);
@@ -37,6 +55,8 @@ class UnattendedHost : public Host {
  private:
   Console& console_;
   bool auto_approve_;
+  bool fail_on_refusal_;
+  std::atomic<bool> any_refused_ = false;
   mutable std::mutex pending_mutex_;
   std::vector<std::string> pending_;
 };

@@ -84,14 +84,16 @@ Result<TurnResult> run_prompt(HeadlessRun& run, const Invocation& invocation, Co
   return turn;
 }
 
-int exit_code_of(const TurnResult& turn, const Invocation& invocation, Console& console) {
+// Gives the exit code.
+int tell_of_failure(const TurnResult& turn, const Invocation& invocation, Console& console) {
   switch (turn.status) {
-    case Status::success: return exit_code::done;
     case Status::error: console.tell("adze: " + turn.text); return exit_code::failed;
     case Status::cancelled: console.tell("adze: interrupted."); return exit_code::interrupted;
     default:
       console.tell(fmt::format("adze: stopped by --{}.{}", replace_all(name_of(turn.status), "_", "-"),
-                               invocation.has("no-session") ? "" : " --continue goes on from here."));
+                               invocation.has("no-session") ? ""
+                               : invocation.has("continue") ? " The same command goes on from here."
+                                                            : " --continue goes on from here."));
       return exit_code::limit;
   }
 }
@@ -121,15 +123,15 @@ Result<int> run_headless(const Invocation& invocation, Console& console) {
 
   // Background work ends first, so that the result is the last event and counts all that was spent.
   const auto meter = run.runtime ? run.runtime->agent->context().meter : std::make_shared<Meter>();
+  const Json check = run.runtime && run.runtime->check_outcome ? run.runtime->check_outcome() : Json();
   run.runtime.reset();
   const bool interrupted = !outcome && outcome.error().code == Code::cancelled;
   const TurnResult turn =
       outcome ? *outcome : TurnResult{interrupted ? Status::cancelled : Status::error, outcome.error().message};
   const bool typed = run.schema && turn.status == Status::success;
-  TRY(reporter.end(turn, meter->total(), typed ? run.schema->output() : ""));
+  TRY(reporter.end(turn, meter->total(), typed ? run.schema->output() : "", check));
   if (!outcome) return std::unexpected(outcome.error());
-  if (turn.status == Status::success && !reporter.pending().empty()) return exit_code::pending;
-  return exit_code_of(turn, invocation, console);
+  return turn.status == Status::success ? reporter.exit_code_when_done() : tell_of_failure(turn, invocation, console);
 }
 
 void print_failed_start(const Error& error, Console& console) {

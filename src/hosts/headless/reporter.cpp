@@ -53,10 +53,14 @@ std::string progress_line(const Event::Body& body) {
       Overloaded{
           [](const event::CallFinished& finished) {
             const ToolResult& result = *finished.result;
-            const std::string line =
-                fmt::format("{} {} {}", result.ok() ? "✓" : "✗", excerpt(finished.call.name, 64), finished.subject);
-            return result.ok() ? line
-                               : fmt::format("{}\n  {}: {}", line, name_of(*result.error), excerpt(result.text, 200));
+            const std::string call = fmt::format("{} {}", excerpt(finished.call.name, 64), finished.subject);
+            if (!result.ok())
+              return fmt::format("✗ {}\n  {}: {}", call, name_of(*result.error), excerpt(result.text, 200));
+            if (flag_at(result.data, "running"))
+              return fmt::format("… {} ({} is running)", call, text_at(result.data, "id"));
+            if (trouble_with(result).empty()) return "✓ " + call;
+            return fmt::format("✗ {} ({}exit code {})", call, flag_at(result.data, "timed_out") ? "timed out, " : "",
+                               integer_at(result.data, "exit_code"));
           },
           [](const event::Retry& retry) {
             return fmt::format("{} (trying again in {:.1f} s)", retry.reason,
@@ -71,6 +75,15 @@ std::string progress_line(const Event::Body& body) {
       body);
 }
 
+// The flags that would let more calls through without a person, less those that are in force.
+std::string ways_to_allow(const Invocation& invocation, std::string_view mode) {
+  std::vector<std::string> flags;
+  if (!invocation.has("allow")) flags.emplace_back("--allow RULE");
+  if (!invocation.has("auto-approve")) flags.emplace_back("--auto-approve");
+  if (mode == name_of(Mode::normal)) flags.emplace_back("--auto");
+  return flags.empty() ? "" : fmt::format(" A headless run can do more with {}.", join(flags, " or "));
+}
+
 }  // namespace
 
 Json to_json(const Event& event) {
@@ -81,12 +94,10 @@ Json to_json(const Event& event) {
 
 void Reporter::on_event(const Event& event) {
   const std::scoped_lock lock(mutex_);
-  if (const auto* finished = std::get_if<event::CallFinished>(&event.body)) {
-    if (const auto code = finished->result->error; code == Code::denied || code == Code::approval_required) {
-      denied_.push_back(call_fields(finished->call));
-      denied_.back()["error"] = name_of(*code);
-      if (!event.agent.empty()) denied_.back()["agent"] = event.agent;
-    }
+  if (const auto* refused = note_refusal(event)) {
+    denied_.push_back(call_fields(refused->call));
+    denied_.back()["error"] = name_of(refused->result->error.value_or(Code::denied));
+    if (!event.agent.empty()) denied_.back()["agent"] = event.agent;
   }
   // A warning is for a person too, wherever the events go.
   if (!json_ || std::holds_alternative<event::Notice>(event.body)) show(event);
@@ -117,12 +128,13 @@ void Reporter::print(Json line) {
 void Reporter::begin(const Json& session) {
   const std::scoped_lock lock(mutex_);
   const auto early = std::exchange(early_, std::nullopt);
+  if (early) mode_ = text_at(session, "mode");
   if (!json_ || !early) return;
   print(typed("session", session));
   for (const Json& line : *early) print(line);
 }
 
-Result<> Reporter::end(const TurnResult& turn, const Usage& usage, std::string_view output) {
+Result<> Reporter::end(const TurnResult& turn, const Usage& usage, std::string_view output, const Json& check) {
   begin({{"id", nullptr}, {"model", nullptr}, {"mode", nullptr}});  // for a run that never began
   const std::scoped_lock lock(mutex_);
   if (json_) {
@@ -131,6 +143,7 @@ Result<> Reporter::end(const TurnResult& turn, const Usage& usage, std::string_v
                    {"steps", turn.steps},
                    {"denied", denied_},
                    {"usage", to_json(usage)}};
+    if (!check.is_null()) result["check"] = check;
     if (!pending().empty()) result["pending"] = pending();
     if (!pending().empty() && turn.status == Status::success) result["status"] = "pending";
     std::string line = dump(typed("result", std::move(result)));
@@ -140,8 +153,11 @@ Result<> Reporter::end(const TurnResult& turn, const Usage& usage, std::string_v
     printed_ = console_.print(output.empty() ? turn.text : output);
   }
   if (!json_ && !denied_.empty()) {
-    console_.tell(fmt::format("Refused: {}. --allow RULE, --auto-approve or --auto lets a headless run do more.",
-                              counted(denied_.size(), "call")));
+    // No flag lifts a denial.
+    const bool asked =
+        std::ranges::any_of(denied_, [](const Json& call) { return at(call, "error") == "approval_required"; });
+    console_.tell(
+        fmt::format("Refused: {}.{}", counted(denied_.size(), "call"), asked ? ways_to_allow(invocation_, mode_) : ""));
   }
   for (const std::string& id : pending()) {
     console_.tell(fmt::format(

@@ -13,6 +13,7 @@ class Reporter final : public UnattendedHost {
   // `on_closed` is called when stdout cannot be written any more.
   Reporter(const Invocation& invocation, Console& console, std::function<void()> on_closed)
       : UnattendedHost(invocation, console),
+        invocation_(invocation),
         console_(console),
         json_(invocation.has("json")),
         on_closed_(std::move(on_closed)) {}
@@ -21,18 +22,20 @@ class Reporter final : public UnattendedHost {
   // The `session` event, and after it those that came before.
   void begin(const Json& session);
   // The `result` event, or the answer. `output` is JSON text, or empty. Fails when any of the run's output was lost.
-  Result<> end(const TurnResult& turn, const Usage& usage, std::string_view output);
+  Result<> end(const TurnResult& turn, const Usage& usage, std::string_view output, const Json& check = {});
 
  private:
   void print(Json line);
   void show(const Event& event);
 
+  const Invocation& invocation_;
   Console& console_;
   bool json_;
   std::function<void()> on_closed_;
   std::mutex mutex_;
   std::optional<std::vector<Json>> early_{std::in_place};
   Json denied_ = Json::array();
+  std::string mode_;
   Result<> printed_;
 };
 

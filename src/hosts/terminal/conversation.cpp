@@ -2,6 +2,7 @@
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
+#include "core/attachments.hpp"
 #include "hosts/terminal/mentions.hpp"
 #include "hosts/terminal/setup.hpp"
 #include "os/http.hpp"
@@ -143,6 +144,9 @@ Result<> Conversation::turn(const std::optional<std::string>& typed, const Cance
   std::optional<Message> prompt;
   if (typed) {
     prompt = with_attachments(*typed, now->workspace, [this](std::string text) { bridge_.warn(std::move(text)); });
+    if (typed->starts_with('/') && typed->contains(std::string(attachment_start) + "skill>")) {
+      prompt->topic = std::string(skill_topic) + typed->substr(1, typed->find_first_of(" \n") - 1);
+    }
     std::ranges::move(std::exchange(images_, {}), std::back_inserter(prompt->images));
   }
   plans_->take();

@@ -9,7 +9,15 @@ namespace {
 
 constexpr double default_shell_seconds = 120;
 
-ToolResult shell_result(os::Finished finished, double seconds, const Launch& launch) {
+struct Shell {
+  std::shared_ptr<const Launcher> launcher;
+  std::shared_ptr<ProcessTable> processes;
+  double foreground_seconds = 0;
+};
+
+// `going_on` is the process that the command became, if it did.
+ToolResult shell_result(os::Finished finished, double seconds, const Launch& launch, const BackgroundProcess* going_on,
+                        CallContext& call) {
   finished.out = to_utf8(std::move(finished.out));
   finished.err = to_utf8(std::move(finished.err));
   ToolResult result{.text = finished.out};
@@ -22,6 +30,10 @@ ToolResult shell_result(os::Finished finished, double seconds, const Launch& lau
   if (finished.cancelled) {
     result.error = Code::cancelled;
     add_line("[The command was interrupted.]");
+  } else if (going_on != nullptr) {
+    add_line(fmt::format(
+        "[Still running after {} s. It goes on as process {}.{}]", seconds, going_on->id(),
+        call.load_tool("process") ? " To wait for it, call `process`: poll with waitForExit. Or stop it." : ""));
   } else if (finished.timed_out) {
     add_line(fmt::format("[Stopped after {} s. If it needs longer, raise timeoutSeconds.]", seconds));
   } else if (finished.exit_code != 0 || result.text.empty()) {
@@ -29,6 +41,7 @@ ToolResult shell_result(os::Finished finished, double seconds, const Launch& lau
   }
   if (launch.sandboxed() && finished.exit_code != 0 && !finished.cancelled) add_line(launch.sandbox_remark());
   result.data = {{"exit_code", finished.exit_code}, {"timed_out", finished.timed_out}};
+  if (going_on != nullptr) result.data.update({{"exit_code", nullptr}, {"id", going_on->id()}, {"running", true}});
   if (launch.sandboxed()) result.data["sandboxed"] = true;
   result.data["stdout"] = std::move(finished.out);
   result.data["stderr"] = std::move(finished.err);
@@ -36,7 +49,7 @@ ToolResult shell_result(os::Finished finished, double seconds, const Launch& lau
   return result;
 }
 
-Result<Prepared> prepare_shell(const Launcher& launcher, const Json& arguments, const CallContext& context) {
+Result<Prepared> prepare_shell(const Shell& shell, const Json& arguments, const CallContext& context) {
   CommandRequest request{.command = text_at(arguments, "command"),
                          .folder = text_at(arguments, "cwd"),
                          .unsandboxed = flag_at(arguments, "unsandboxed")};
@@ -44,15 +57,24 @@ Result<Prepared> prepare_shell(const Launcher& launcher, const Json& arguments, 
   const bool filler = list_at(arguments, "args").empty() && request.command.contains(' ');
   if (arguments.contains("args") && !filler) request.arguments = texts_of(at(arguments, "args"));
   for (const auto& [name, value] : members_of(at(arguments, "environment"))) request.environment[name] = text_of(value);
-  const double seconds = number_at(arguments, "timeoutSeconds").value_or(default_shell_seconds);
+  const bool may_go_on = context.in_conversation() && !arguments.contains("timeoutSeconds");
+  const double seconds =
+      number_at(arguments, "timeoutSeconds").value_or(may_go_on ? shell.foreground_seconds : default_shell_seconds);
   if (seconds <= 0) return fail(Code::invalid_arguments, "`timeoutSeconds` must be above 0.");
 
-  const Launch launch = TRY(launcher.prepare(request, context));
-  const auto run = [launch, seconds](CallContext& call) -> Result<ToolResult> {
+  const Launch launch = TRY(shell.launcher->prepare(request, context));
+  const auto run = [launch, seconds, may_go_on, processes = shell.processes](CallContext& call) -> Result<ToolResult> {
+    std::shared_ptr<BackgroundProcess> going_on;
+    const auto take_over = [&](os::Running& running) {
+      if (may_go_on) going_on = processes->adopt(launch, running, call).value_or(nullptr);
+      return going_on != nullptr;
+    };
     const os::RunOptions options{.timeout = from_seconds(seconds),
-                                 .on_output = [&](std::string_view bytes) { call.progress(bytes); }};
+                                 .on_output = [&](std::string_view bytes) { call.progress(bytes); },
+                                 .take_over = take_over};
     const os::Command command = TRY(launch.command(call.cancel()));
-    return shell_result(TRY(os::run(command, options, call.cancel())), seconds, launch);
+    os::Finished finished = TRY(os::run(command, options, call.cancel()));
+    return shell_result(std::move(finished), seconds, launch, going_on.get(), call);
   };
   return Prepared{
       .effects = launch.effects, .subject = excerpt(launch.shown, 200), .preview = launch.shown, .run = run};
@@ -60,7 +82,8 @@ Result<Prepared> prepare_shell(const Launcher& launcher, const Json& arguments, 
 
 }  // namespace
 
-Tool shell_tool(std::shared_ptr<const Launcher> launcher) {
+Tool shell_tool(std::shared_ptr<const Launcher> launcher, std::shared_ptr<ProcessTable> processes,
+                double foreground_seconds) {
   return {
       .name = "shell",
       .summary = "run a command",
@@ -68,15 +91,14 @@ Tool shell_tool(std::shared_ptr<const Launcher> launcher) {
       .params = {{.name = "command", .required = true},
                  {.name = "args", .type = Type::array, .about = "Run command as a program with these, without a shell"},
                  {.name = "cwd"},
-                 {.name = "timeoutSeconds", .type = Type::number, .about = "Default 120"},
+                 {.name = "timeoutSeconds", .type = Type::number, .about = "Kill it after this"},
                  {.name = "environment", .type = Type::object},
                  {.name = "unsandboxed", .type = Type::boolean, .about = "Only after the sandbox blocked it"}},
       .essentials = {"command"},
       .deferred = false,
       .aliases = {"local.run_command"},
-      .prepare = [launcher = std::move(launcher)](
-                     const Json& arguments,
-                     CallContext& context) { return prepare_shell(*launcher, arguments, context); },
+      .prepare = [shell = Shell{std::move(launcher), std::move(processes), foreground_seconds}](
+                     const Json& arguments, CallContext& context) { return prepare_shell(shell, arguments, context); },
   };
 }
 

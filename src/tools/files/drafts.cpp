@@ -2,7 +2,6 @@
 
 #include "base/text.hpp"
 #include "tools/files/files.hpp"
-#include "workspace/diff.hpp"
 #include "workspace/names.hpp"
 #include "workspace/seen.hpp"
 
@@ -10,7 +9,6 @@ namespace adze {
 namespace {
 
 constexpr std::size_t preview_lines = 100'000;  // an approval shows all that a model could have written
-constexpr std::size_t short_diff_lines = 40;
 
 class ShownChanges final : public Extension {
  public:
@@ -34,26 +32,45 @@ class ShownChanges final : public Extension {
 
 }  // namespace
 
-void Drafts::add(FileChange change, std::string_view old_text, std::string_view new_text) {
-  const bool same = change.before && change.before->whole() && change.before->bytes == change.after;
-  if (same) {
+TextFile text_of(const Snapshot& snapshot) {
+  TextFile file = decode_text(snapshot.bytes);
+  // The start may end inside a character.
+  if (!snapshot.whole()) file.text.resize(head_of(file.text, file.text.size() - 4).size());
+  return file;
+}
+
+std::vector<LineRange> Drafts::add(std::string path, std::optional<Snapshot> before, const TextFile& text, Way way) {
+  const TextFile old = before ? text_of(*before) : TextFile();
+  FileChange change{.path = std::move(path), .before = std::move(before), .after = encode_text(text)};
+  // The stray last byte of UTF-16 that was cut off would shift all that follows it, so such a file is rewritten.
+  change.appends = way == Way::appending && change.before && old.odd_byte.empty();
+  const bool whole = !change.before || change.before->whole();
+  if (change.before && (whole ? change.before->bytes == change.after : change.appends && old.text == text.text)) {
     report += fmt::format("{} is unchanged: the new text is the same as the old.\n", escaped_name(change.path));
-  } else {
-    diff += unified_diff(old_text, new_text, change.path, preview_lines);
-    short_diff += unified_diff(old_text, new_text, change.path, short_diff_lines);
+    if (whole) unchanged.push_back(std::move(change));
+    return {};
   }
-  (same ? unchanged : changes).push_back(std::move(change));
+  if (change.appends) change.after.erase(0, encode_text(old).size());
+  const std::size_t skipped = change.appends && !whole ? old.text.size() : 0;
+  ShownDiff shown = shown_diff(std::string_view(old.text).substr(skipped), std::string_view(text.text).substr(skipped),
+                               change.path, preview_lines);
+  diff += shown.text;
+  changes.push_back(std::move(change));
+  return std::move(shown.changed);
 }
 
 Result<ToolResult> Drafts::commit(const Workspace& workspace, const CallContext& call) const {
-  TRY(commit_changes(workspace, changes));
+  TRY(commit_changes(workspace, changes, call.cancel()));
   const Seen seen(call.transcript());
   for (const FileChange& change : unchanged) seen.mark(change.path, change.after);
   Json paths = Json::array();
   for (const FileChange& change : changes) {
     paths.push_back(escaped_name(change.path));
-    if (change.copy_of.empty() && change.after.size() <= max_edited_bytes) {
-      seen.mark(change.path, change.after);
+    // An append must not pass off what someone else wrote since the last read as known.
+    if (change.appends && seen.has(change.path) && !seen.is_current(change.path, *change.before)) continue;
+    const std::string_view kept = change.appends ? std::string_view(change.before->bytes) : "";
+    if ((!change.appends || change.before->whole()) && kept.size() + change.after.size() <= max_edited_bytes) {
+      change.appends ? seen.mark(change.path, std::string(kept) + change.after) : seen.mark(change.path, change.after);
     } else if (const auto version = Seen::version_of(workspace, change.path)) {
       seen.mark(change.path, *version);
     }

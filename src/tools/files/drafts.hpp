@@ -3,20 +3,26 @@
 
 #include "core/context.hpp"
 #include "workspace/commit.hpp"
+#include "workspace/diff.hpp"
+#include "workspace/text_file.hpp"
 
 namespace adze {
 
+// The snapshot as text. Of a huge file that is the start, which tells how it is encoded.
+TextFile text_of(const Snapshot& snapshot);
+
 struct Drafts {
-  // The two texts are the decoded ones, for the diffs.
-  void add(FileChange change, std::string_view old_text, std::string_view new_text);
+  // `text` is what the file is to hold: all of it, or where `before` has only the file's start, that and what follows.
+  // Gives the lines that change.
+  enum class Way : std::uint8_t { replacing, appending };
+  std::vector<LineRange> add(std::string path, std::optional<Snapshot> before, const TextFile& text, Way way);
   // Commits all or nothing. The files then count as read.
   Result<ToolResult> commit(const Workspace& workspace, const CallContext& call) const;
 
   std::vector<FileChange> changes;
   std::vector<FileChange> unchanged;
-  std::string report;      // for the model, once it is done
-  std::string diff;        // for people
-  std::string short_diff;  // for the model
+  std::string report;  // for the model, once it is done
+  std::string diff;    // for people
 };
 
 // A call that commits the drafts, or is doomed by their error.

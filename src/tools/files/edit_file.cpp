@@ -31,7 +31,7 @@ Result<EditStep::Kind> kind_of_edit(const Json& fields, std::string_view other) 
   if (fields.contains("old"))
     return fail(Code::invalid_arguments, "`new` is required with `old`. An empty one deletes.");
   if (!replaces && fields.contains("append")) return EditStep::Kind::append;
-  return fail(Code::invalid_arguments, "Give `old` (the text to replace) and `new`, or `{}`.", other);
+  return fail(Code::invalid_arguments, "Give `old` (the text to replace) and `new`. Or give `{}`.", other);
 }
 
 Result<std::vector<EditStep>> steps_of(const Workspace& workspace, const Json& arguments) {
@@ -63,6 +63,8 @@ Result<std::vector<EditStep>> steps_of(const Workspace& workspace, const Json& a
 struct EditedFile {
   Snapshot before;
   TextFile text;
+  bool only_appended = true;
+  bool as_written = true;  // it gets the very text that the model sent
 };
 using EditedFiles = std::map<std::string, EditedFile>;
 
@@ -81,13 +83,16 @@ Result<EditedFile> open_to_edit(const Workspace& workspace, const std::string& p
 }
 
 // Names all the files that must be read first, as far as one result can show them whole.
-Result<EditedFiles> open_all_to_edit(const Workspace& workspace, std::span<const std::string> paths, const Seen& seen) {
+Result<EditedFiles> open_all_to_edit(const Workspace& workspace, std::span<const std::string> paths,
+                                     std::span<const EditStep> steps, const Seen& seen) {
   constexpr std::size_t most_refusal_bytes = 15'000;
   EditedFiles files;
   std::optional<Error> refused;
   for (const std::string& path : paths) {
     EditedFile file = TRY(open_to_edit(workspace, path));
-    auto refusal = seen.refusal(path, file.before);
+    file.only_appended = std::ranges::all_of(
+        steps, [&](const EditStep& step) { return step.path != path || step.kind == EditStep::Kind::append; });
+    auto refusal = file.only_appended ? std::nullopt : seen.refusal(path, file.before);
     if (!refusal) {
       files.emplace(path, std::move(file));
     } else if (!refused) {
@@ -101,7 +106,8 @@ Result<EditedFiles> open_all_to_edit(const Workspace& workspace, std::span<const
 }
 
 // Gives what the diff does not tell, if anything.
-Result<std::string> apply_step(const EditStep& step, TextFile& file) {
+Result<std::string> apply_step(const EditStep& step, EditedFile& edited) {
+  TextFile& file = edited.text;
   const Json& fields = *step.fields;
   if (step.kind != EditStep::Kind::replace) {
     TRY(step.kind == EditStep::Kind::patch ? apply_patch(file, text_at(fields, "patch"))
@@ -110,18 +116,33 @@ Result<std::string> apply_step(const EditStep& step, TextFile& file) {
   }
   const bool all = flag_at(fields, "replaceAll");
   const Replaced replaced = TRY(replace_in(file, {text_at(fields, "old"), text_at(fields, "new"), all}));
+  if (replaced.loosely || replaced.unnumbered) edited.as_written = false;
   if (!all && !replaced.loosely) return "";
   return fmt::format("{}Replaced in {}{}.\n", step.label, counted(replaced.places, "place"),
                      replaced.loosely ? ", where `old` matched but for whitespace" : "");
 }
 
+// As in ": lines 3-5, 9".
+std::string ranges_in_words(std::span<const LineRange> ranges) {
+  constexpr std::size_t most_named = 12;
+  std::vector<std::string> words;
+  for (const auto [first, count] : ranges.first(std::min(ranges.size(), most_named))) {
+    words.push_back(count > 1    ? fmt::format("{}-{}", first, first + count - 1)
+                    : count == 1 ? std::to_string(first)
+                                 : fmt::format("{} (removed there)", first));
+  }
+  if (ranges.size() > most_named) words.emplace_back("and later");
+  if (words.empty()) return "";
+  return fmt::format(": line{} {}", words.size() > 1 || ranges.front().count > 1 ? "s" : "", join(words, ", "));
+}
+
 Result<Drafts> draft_edits(const Workspace& workspace, std::span<const EditStep> steps,
                            std::span<const std::string> paths, const CallContext& call) {
-  EditedFiles files = TRY(open_all_to_edit(workspace, paths, Seen(call.transcript())));
+  EditedFiles files = TRY(open_all_to_edit(workspace, paths, steps, Seen(call.transcript())));
   Drafts drafts;
   for (const EditStep& step : steps) {
     if (call.cancel().stop_requested()) return cancelled();
-    const auto note = apply_step(step, files.at(step.path).text);
+    const auto note = apply_step(step, files.at(step.path));
     if (!note) {
       return fail(note.error().code, "{}{}{}: {}", steps.size() > 1 ? "No edit was made; send them all again. " : "",
                   step.label, escaped_name(step.path), note.error().message);
@@ -130,12 +151,15 @@ Result<Drafts> draft_edits(const Workspace& workspace, std::span<const EditStep>
   }
   for (const std::string& path : paths) {
     EditedFile file = std::move(files.at(path));
-    const std::string old_text = decode_text(file.before.bytes).text;
-    drafts.add({.path = path, .before = std::move(file.before), .after = encode_text(file.text)}, old_text,
-               file.text.text);
+    constexpr std::size_t short_diff_lines = 40;
+    const std::string shown =
+        file.as_written ? "" : unified_diff(text_of(file.before).text, file.text.text, path, short_diff_lines);
+    const std::size_t earlier = drafts.changes.size();
+    const auto ranges = drafts.add(path, std::move(file.before), file.text,
+                                   file.only_appended ? Drafts::Way::appending : Drafts::Way::replacing);
+    if (drafts.changes.size() == earlier) continue;
+    drafts.report += fmt::format("Edited {}{}.\n{}", escaped_name(path), ranges_in_words(ranges), shown);
   }
-  if (!drafts.changes.empty())
-    drafts.report += fmt::format("Edited {}:\n{}", counted(drafts.changes.size(), "file"), drafts.short_diff);
   return drafts;
 }
 

@@ -57,7 +57,7 @@ Result<Prepared> prepare_copy(const Workspace& workspace, const Json& arguments,
     return require_free(workspace, to);
   };
   const auto act = [&workspace, change = FileChange{.path = to, .copy_of = from}] {
-    return commit_changes(workspace, {&change, 1});
+    return commit_changes(workspace, {&change, 1}, {});
   };
   return prepared_admin({to}, from_and_to(from, to), "Copied", check, act);
 }

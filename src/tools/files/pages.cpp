@@ -131,7 +131,7 @@ class MatchCollector {
     --after_;
     for (; !waiting_.empty() && !full(); waiting_.pop_front()) {
       const std::uint64_t number = line_ + 1 - waiting_.size();
-      if (!page_.add(number, waiting_.front())) next_line_ = number;
+      if (!page_.add(number, waiting_.front(), std::exchange(last_shown_, number) + 1 < number)) next_line_ = number;
     }
   }
 
@@ -144,13 +144,14 @@ class MatchCollector {
   bool matched_ = false;
   std::deque<std::string> waiting_;  // the last lines, which a match would show
   std::size_t after_ = 0;            // how many more lines the last match shows
-  std::uint64_t next_line_ = 0;      // the first that did not fit
+  std::uint64_t last_shown_ = 0;
+  std::uint64_t next_line_ = 0;  // the first that did not fit
 };
 
 }  // namespace
 
-bool NumberedLines::add(std::uint64_t number, std::string_view line) {
-  const std::string numbered = to_utf8(fmt::format("{}→{}\n", number, line));
+bool NumberedLines::add(std::uint64_t number, std::string_view line, bool after_gap) {
+  const std::string numbered = to_utf8(fmt::format("{}{}→{}\n", after_gap && lines_ > 0 ? "--\n" : "", number, line));
   if (lines_ == most_lines_ || text_.size() + numbered.size() > max_page_bytes) return false;
   has_invalid_bytes_ = has_invalid_bytes_ || !is_utf8(line);
   text_ += numbered;
@@ -171,6 +172,13 @@ ToolResult NumberedLines::finish(std::string note, Json data) && {
   if (!note.empty()) text_ += "[" + std::move(note) + "]\n";
   if (!text_.empty()) text_.pop_back();
   return {.text = std::move(text_), .data = std::move(data)};
+}
+
+Result<std::uint64_t> line_from_end(const OpenFile& file, std::uint64_t count, const Cancel& cancel) {
+  TextCursor cursor(cancel);
+  TRY(cursor.start(file));
+  TRY(cursor.skip_to_line(UINT64_MAX));
+  return cursor.lines_begun() + 1 - std::min(count, cursor.lines_begun());
 }
 
 Result<ToolResult> page_of_lines(const OpenFile& file, const PageRange& range, const Cancel& cancel) {

@@ -22,8 +22,8 @@ class NumberedLines {
   explicit NumberedLines(std::size_t most_lines) : most_lines_(most_lines) {}
 
   std::size_t size() const { return lines_; }
-  // False when it does not fit.
-  bool add(std::uint64_t number, std::string_view line);
+  // False when it does not fit. A gap is marked as grep does it.
+  bool add(std::uint64_t number, std::string_view line, bool after_gap = false);
   // Adds as much of the line as fits, and gives how many of its bytes that is.
   std::size_t add_start(std::uint64_t number, std::string_view line);
   // The note, if there is one, goes in brackets on a last line.
@@ -35,6 +35,9 @@ class NumberedLines {
   std::size_t lines_ = 0;
   bool has_invalid_bytes_ = false;
 };
+
+// The number of the first of the last `count` lines.
+Result<std::uint64_t> line_from_end(const OpenFile& file, std::uint64_t count, const Cancel& cancel);
 
 // Both give `not_text` for a binary file.
 Result<ToolResult> page_of_lines(const OpenFile& file, const PageRange& range, const Cancel& cancel);

@@ -24,9 +24,9 @@ class Reading {
     const auto number = [&](std::string_view key, std::int64_t fallback) {
       return static_cast<std::uint64_t>(integer_at(arguments, key, fallback));
     };
-    const PageRange range{.first_line = std::max<std::uint64_t>(number("offset", 1), 1),
-                          .first_byte = number("byteOffset", 0),
-                          .most_lines = std::min(number("limit", max_page_lines), max_page_lines)};
+    PageRange range{.first_line = std::max<std::uint64_t>(number("offset", 1), 1),
+                    .first_byte = number("byteOffset", 0),
+                    .most_lines = std::min(number("limit", max_page_lines), max_page_lines)};
     const std::string& mode = text_at(arguments, "mode");
     const std::string& query = text_at(arguments, "query");
 
@@ -34,6 +34,8 @@ class Reading {
     start.resize(TRY(os::read_at(file_.fd.get(), start, 0)));
     if (!image_type(start).empty()) return image();
     if (mode == "diff") return changes();
+    if (integer_at(arguments, "offset") < 0)
+      range.first_line = TRY(line_from_end(file_, 0 - number("offset", 0), cancel_));
     if (mode == "outline") return outline(range, query);
     return query.empty() ? page_of_lines(file_, range, cancel_) : page_of_matches(file_, range, query, cancel_);
   }
@@ -159,7 +161,7 @@ Tool read_file_tool(const Workspace& workspace) {
       .summary = "read a file or an image",
       .description = "Read a text file, as lines like 12→text (1000 at most), or an image.",
       .params = {{.name = "path", .required = true},
-                 {.name = "offset", .type = Type::integer, .about = "First line", .min = 0},
+                 {.name = "offset", .type = Type::integer, .about = "First line; -N: the last N"},
                  {.name = "limit", .type = Type::integer, .min = 1},
                  {.name = "byteOffset", .type = Type::integer, .min = 0},
                  {.name = "query", .about = "Only lines with this text"},

@@ -24,7 +24,8 @@ Result<> check_replaceable(const WriteRequest& request, const Snapshot& before, 
   if (binary && request.mode == "append") return fail(Code::not_text, "{} is a binary file.", name);
   if (request.skips_checks()) return {};
   if (binary && !seen.has(request.path)) {
-    return fail(Code::not_read, "{} is a binary file that you have not read. Mode overwrite replaces it.", name);
+    return fail(Code::not_read, "{} is a binary file that you have not read. Set `mode` to overwrite to replace it.",
+                name);
   }
   if (auto refusal = seen.refusal(request.path, before)) return std::unexpected(std::move(refusal->error));
   return {};
@@ -35,26 +36,16 @@ Result<Drafts> draft_write(const Workspace& workspace, const WriteRequest& reque
     return fail(Code::exists, "{} exists already. Choose another name, or read it and then write without `mode`.",
                 escaped_name(request.path));
   }
-  FileChange change{.path = request.path, .before = TRY(snapshot_if_present(workspace, request.path))};
-  TextFile file;
-  const bool appends = change.before && request.mode == "append";
-  if (change.before) {
-    file = decode_text(change.before->bytes);
-    TRY(check_replaceable(request, *change.before, file.is_binary(), Seen(call.transcript())));
-    // The start of a huge file tells how it is encoded. It may end inside a character.
-    if (!change.before->whole()) file.text.resize(head_of(file.text, file.text.size() - 4).size());
-  }
-  const std::string old_text = file.text;
+  std::optional<Snapshot> before = TRY(snapshot_if_present(workspace, request.path));
+  TextFile file = before ? text_of(*before) : TextFile();
+  if (before) TRY(check_replaceable(request, *before, file.is_binary(), Seen(call.transcript())));
   if (file.is_binary()) file = {};
-  const bool copies = appends && !change.before->whole();
-  const std::size_t copied = copies ? encode_text(file).size() : 0;
+  const bool appends = before && request.mode == "append";
   TRY(appends ? append_text(file, request.content) : replace_text(file, request.content));
-  change.after = encode_text(file).erase(0, copied);
-  if (copies) change.copy_of = request.path;
 
-  const std::string_view verb = appends ? "Appended to" : change.before ? "Replaced" : "Created";
+  const std::string_view verb = appends ? "Appended to" : before ? "Replaced" : "Created";
   Drafts drafts;
-  drafts.add(std::move(change), copies ? "" : old_text, copies ? request.content : file.text);
+  drafts.add(request.path, std::move(before), file, appends ? Drafts::Way::appending : Drafts::Way::replacing);
   if (drafts.changes.empty()) return drafts;
   drafts.report =
       fmt::format("{} {} ({}).", verb, escaped_name(request.path), counted(count_lines(request.content), "line"));

@@ -102,7 +102,7 @@ Result<std::string> deliver(const Workspace& workspace, const File& file, Path p
   for (;;) {
     const FileChange change{.path = TRY(workspace.resolve(first_free(workspace, path).native(), Access::write)),
                             .source_fd = file.fd.get()};
-    const auto written = commit_changes(workspace, {&change, 1});
+    const auto written = commit_changes(workspace, {&change, 1}, {});
     if (written) return change.path;
     // Another call may have taken the name in between.
     if (!is_taken(workspace, change.path)) return std::unexpected(written.error());

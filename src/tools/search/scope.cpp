@@ -117,7 +117,7 @@ void ResultPage::describe(ToolResult& result, std::string_view noun) const {
     result.text += fmt::format("[`offset` is past the end of the {}.]", counted(total, noun));
   } else if (end < total) {
     result.data["nextOffset"] = end;
-    result.text += fmt::format("\n[{} to {} of {}. Narrow the search, or go on with offset {}.]", first + 1, end,
+    result.text += fmt::format("\n[{} to {} of {}. Narrow the search. Or go on with offset {}.]", first + 1, end,
                                counted(total, noun), end);
   }
 }

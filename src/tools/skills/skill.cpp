@@ -60,6 +60,7 @@ Result<ToolResult> load_skill(const Library& library, const Protection& protecti
   }
   ToolResult result{.text = std::string(head_of(std::string_view(whole).substr(start), page_bytes)),
                     .data = {{"name", skill.name}, {"folder", to_utf8(skill.file.parent_path())}}};
+  if (resource.empty() && start == 0) result.topic = std::string(skill_topic) + skill.name;
   if (const std::size_t end = start + result.text.size(); end < whole.size()) {
     result.text += fmt::format("\n[{} more. Go on with offset {}.]", byte_size(whole.size() - end), end);
     result.data["nextOffset"] = end;

@@ -157,7 +157,7 @@ std::unexpected<Error> ambiguity(std::string_view shown, std::span<const std::si
   }
   const bool more = offsets.size() > most_places_named;
   return fail(Code::ambiguous_match,
-              "`old` is in {}{} places, on line{} {}{}. Quote more of the text around the one you mean, or set "
+              "`old` is in {}{} places, on line{} {}{}. Quote more of the text around the one you mean. Or set "
               "replaceAll to change them all.",
               more ? "over " : "", offsets.size() - (more ? 1 : 0), numbers.size() > 1 ? "s" : "", join(numbers, ", "),
               more ? " and later" : "");
@@ -216,7 +216,7 @@ Result<Replaced> replace_in(TextFile& file, const Replacement& replacement) {
   if (quote.old_text.empty()) {
     if (!file.text.empty()) {
       return fail(Code::invalid_arguments,
-                  "`old` is empty. Quote the text to replace; to add at the end, use write_file with mode append.");
+                  "`old` is empty. Quote the text to replace. To add at the end, use write_file with mode append.");
     }
     set_text(file, std::string(replacement.new_text));
     return Replaced{1};
@@ -228,7 +228,7 @@ Result<Replaced> replace_in(TextFile& file, const Replacement& replacement) {
   if (bare.old_text == quote.old_text || bare.old_text.empty()) {
     bare = quote;
   } else if (const std::size_t places = TRY(replace_one_way(file, shown, bare, visit_exact_places))) {
-    return Replaced{places};
+    return Replaced{.places = places, .unnumbered = bare.new_text != quote.new_text};
   }
   if (const std::size_t places = TRY(replace_one_way(file, shown, bare, visit_loose_places)))
     return Replaced{places, true};

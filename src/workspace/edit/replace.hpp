@@ -13,7 +13,8 @@ struct Replacement {
 
 struct Replaced {
   std::size_t places = 0;
-  bool loosely = false;  // it took ignoring whitespace to find them
+  bool loosely = false;     // it took ignoring whitespace to find them
+  bool unnumbered = false;  // `12→` prefixes were taken out of the new text
 };
 
 // Looks for `old_text` as it is, then without `12→` prefixes, then ignoring whitespace; the first way that finds

@@ -3,10 +3,13 @@
 #define XXH_STATIC_LINKING_ONLY  // for a hash state on the stack
 #include <xxhash.h>
 
+#include <algorithm>
+#include <atomic>
 #include <charconv>
 
-#include <algorithm>
 #include "base/bytes.hpp"
+#include "base/text.hpp"
+#include "os/disk.hpp"
 #include "os/entry.hpp"
 #include "os/listing.hpp"
 
@@ -41,9 +44,35 @@ Result<Digest> read_and_hash(int fd, std::uint64_t size, const Sink& sink) {
   return as_digest(XXH3_128bits_digest(&state));
 }
 
+// Counts a copy while it is being written, so that several threads do not each plan on the same free room.
+class RoomClaim {
+ public:
+  explicit RoomClaim(std::uint64_t size) : size_(size), claimed_(all_claims += size) {}
+  RoomClaim(const RoomClaim&) = delete;
+  RoomClaim& operator=(const RoomClaim&) = delete;
+  ~RoomClaim() { all_claims -= size_; }
+
+  Result<> check(int folder, Need need) const {
+    const os::DiskSpace disk = os::disk_space(folder).value_or(os::DiskSpace());
+    const std::uint64_t reserve = need == Need::routine ? std::min(disk.total / 4, std::uint64_t{1} << 30)
+                                                        : std::min(disk.total / 20, std::uint64_t{16} << 20);
+    if (disk.total == 0 || disk.free >= reserve + claimed_) return {};
+    return fail(Code::limit, "Saving stopped, to leave {} free on the disk that holds the checkpoints",
+                byte_size(reserve));
+  }
+
+ private:
+  static inline std::atomic<std::uint64_t> all_claims = 0;
+  std::uint64_t size_;
+  std::uint64_t claimed_;
+};
+
 }  // namespace
 
-Result<Digest> Contents::add(const std::function<Result<Digest>(const Sink&)>& produce) const {
+Result<Digest> Contents::add(std::uint64_t size, Need need,
+                             const std::function<Result<Digest>(const Sink&)>& produce) const {
+  const RoomClaim room(size);
+  TRY(room.check(folder_.fd(), need));
   const std::string staged = "staged-" + random_hex(16);
   const os::Fd copy = TRY(os::entry::make_file(folder_.fd(), staged));
   auto digest = [&]() -> Result<Digest> {
@@ -55,18 +84,18 @@ Result<Digest> Contents::add(const std::function<Result<Digest>(const Sink&)>& p
   return digest;
 }
 
-Result<Digest> Contents::save(int fd, std::uint64_t size) const {
+Result<Digest> Contents::save(int fd, std::uint64_t size, Need need) const {
   if (size == 0) return Digest();
   const Digest digest = TRY(read_and_hash(fd, size, [](std::string_view) { return Result<>(); }));
   if (holds({.kind = Kind::file, .size = size, .digest = digest})) return digest;
   // Hashed again, so that the name fits the copy even if the file changes in between.
-  return add([&](const Sink& sink) { return read_and_hash(fd, size, sink); });
+  return add(size, need, [&](const Sink& sink) { return read_and_hash(fd, size, sink); });
 }
 
-Result<Digest> Contents::save(std::string_view bytes) const {
+Result<Digest> Contents::save(std::string_view bytes, Need need) const {
   const Digest digest = as_digest(XXH3_128bits(bytes.data(), bytes.size()));
   if (holds({.kind = Kind::file, .size = bytes.size(), .digest = digest})) return digest;
-  return add([&](const Sink& sink) -> Result<Digest> {
+  return add(bytes.size(), need, [&](const Sink& sink) -> Result<Digest> {
     TRY(sink(bytes));
     return digest;
   });
@@ -98,6 +127,10 @@ Result<std::string> Contents::read(const State& state) const {
     return Result<>();
   }));
   return all;
+}
+
+Result<> Contents::verify(const State& state) const {
+  return pour(state, [](std::string_view) { return Result<>(); });
 }
 
 Result<> Contents::sync(std::span<const State> states) const {

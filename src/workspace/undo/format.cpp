@@ -22,6 +22,7 @@ static_assert(sizeof(StoredEntry) == 40 && std::endian::native == std::endian::l
 
 constexpr std::uint8_t settled_flag = 1;
 constexpr std::uint8_t partial_flag = 2;
+constexpr int origin_shift = 2;  // it takes two bits of the flags
 
 bool is_plain_path(std::string_view path) {
   if (path.contains('\0') || path.ends_with('/')) return false;
@@ -43,7 +44,8 @@ std::string encode(Json head, std::span<const Entry> entries) {
   for (const Entry& entry : entries) {
     const StoredEntry stored{
         .kind = entry.state.kind,
-        .flags = static_cast<std::uint8_t>((entry.settled ? settled_flag : 0) | (entry.partial ? partial_flag : 0)),
+        .flags = static_cast<std::uint8_t>((entry.settled ? settled_flag : 0) | (entry.partial ? partial_flag : 0) |
+                                           std::to_underlying(entry.origin) << origin_shift),
         .mode = entry.state.mode,
         .path_size = static_cast<std::uint32_t>(entry.path.size()),
         .size = entry.state.size,
@@ -71,7 +73,8 @@ std::optional<std::vector<Entry>> decode_entries(std::string_view bytes) {
                        .state = {stored.kind, stored.mode, stored.size, stored.digest},
                        .stamp = stored.stamp,
                        .settled = (stored.flags & settled_flag) != 0,
-                       .partial = (stored.flags & partial_flag) != 0});
+                       .partial = (stored.flags & partial_flag) != 0,
+                       .origin = static_cast<Origin>(stored.flags >> origin_shift & 3)});
     bytes.remove_prefix(sizeof stored + path.size());
   }
   return entries;
@@ -96,7 +99,7 @@ std::vector<Entry> as_entries(std::span<const Change> changes) {
   entries.reserve(2 * changes.size());
   for (const Change& change : changes) {
     entries.push_back({change.path, change.before});
-    entries.push_back({change.path, change.after});
+    entries.push_back({.path = change.path, .state = change.after, .origin = change.origin});
   }
   return entries;
 }
@@ -104,7 +107,7 @@ std::vector<Entry> as_entries(std::span<const Change> changes) {
 std::vector<Change> as_changes(std::span<const Entry> entries) {
   std::vector<Change> changes;
   for (std::size_t i = 0; i + 1 < entries.size(); i += 2) {
-    changes.push_back({entries[i].path, entries[i].state, entries[i + 1].state});
+    changes.push_back({entries[i].path, entries[i].state, entries[i + 1].state, entries[i + 1].origin});
   }
   return changes;
 }

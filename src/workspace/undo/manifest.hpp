@@ -38,13 +38,23 @@ struct State {
   bool operator==(const State&) const = default;
 };
 
+// What is known of where a changed file's new bytes came from.
+enum class Origin : std::uint8_t {
+  command,   // or anything else that adze does not see into
+  tool,      // a file tool wrote them
+  moved_in,  // the file is older than the turn, and no checkpoint had saved it under its old name
+};
+
 struct Entry {
   std::string path;  // relative to the workspace, whose own is empty
   State state;
-  std::uint64_t stamp = 0;      // a hash of size, times, inode and mode
-  bool settled = false;         // it was old enough when it was read that any further change gives another stamp
-  bool partial = false;         // of a folder: it may hold more than is listed
-  std::int64_t changed_ns = 0;  // not stored
+  std::uint64_t stamp = 0;  // a hash of size, times, inode and mode
+  bool settled = false;     // it was old enough when it was read that any further change gives another stamp
+  bool partial = false;     // of a folder: it may hold more than is listed
+  Origin origin = Origin::command;
+  // These two are not stored.
+  std::int64_t changed_ns = 0;
+  std::uint64_t inode = 0;
 
   bool operator==(const Entry& other) const {
     return path == other.path && state == other.state && stamp == other.stamp && settled == other.settled &&
@@ -59,6 +69,7 @@ struct Change {
   std::string path;
   State before;
   State after;
+  Origin origin = Origin::command;
 };
 
 inline std::string_view parent_of(std::string_view path) {

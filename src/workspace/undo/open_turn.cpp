@@ -15,6 +15,7 @@ Result<TurnStart> read_start(const OpenTurn& turn) {
     } else if (type == "listing") {
       start.over_limit = flag_at(document.head, "over_limit");
       start.saved_us = integer_at(document.head, "saved_us");
+      start.before.time_ns = integer_at(document.head, "began_us") * 1000;
       start.before.listed = std::move(document.entries);
     } else if (const std::size_t named = integer_at(document.head, "named"); named < document.entries.size()) {
       start.before.add_named(document.entries[named].path, document.entries);
@@ -28,7 +29,7 @@ Result<TurnStart> read_start(const OpenTurn& turn) {
 
 Result<Listing> save_present(const Scanner& scanner, const Manifest& earlier, bool in_order, const Cancel& cancel) {
   Listing listing = TRY(scanner.list(in_order, cancel));
-  (void)scanner.save(listing.entries, earlier, cancel);  // a failure shows as `unsaved`
+  listing.failure = scanner.save(listing.entries, earlier, cancel);
   if (cancel.stop_requested()) return cancelled();
   return listing;
 }

@@ -7,9 +7,9 @@
 namespace adze::undo {
 namespace {
 
-constexpr auto beat = std::chrono::seconds(1);
-// A command may outlive the last beat by a beat, and then by the time that it has to obey SIGTERM.
-constexpr std::chrono::nanoseconds life_after_beat = 3 * beat;
+constexpr auto heartbeat = std::chrono::seconds(1);
+// When adze is killed, a command can run for one more heartbeat, and then for the time that it gets to obey SIGTERM.
+constexpr std::chrono::nanoseconds life_after_beat = 3 * heartbeat;
 
 // For a listing that commands overtook: what they may have touched is not as it was before the turn.
 void distrust_since(Manifest& entries, std::int64_t time_ns) {
@@ -92,6 +92,7 @@ void Recording::work(std::vector<OpenTurn> others, const Cancel& cancel) {
 Result<> Recording::take_checkpoint(const Cancel& cancel) {
   Latest latest = store_.latest();
   const Snapshot earlier{std::move(latest.entries)};
+  const std::int64_t began_ns = now_ns();
   Listing listing = TRY(scanner_.list(latest.over_limit, cancel));
   if (const std::scoped_lock lock(mutex_); released_ns_) distrust_since(listing.entries, *released_ns_);
   if (listing.over_limit) {
@@ -104,22 +105,26 @@ Result<> Recording::take_checkpoint(const Cancel& cancel) {
   }
   const auto failure = scanner_.save(listing.entries, earlier.listed, cancel);
   const std::int64_t saved_us = now_ns() / 1000;
-  const std::string document =
-      encode({{"type", "listing"}, {"over_limit", listing.over_limit}, {"saved_us", saved_us}}, listing.entries);
+  const std::string document = encode(
+      {{"type", "listing"}, {"over_limit", listing.over_limit}, {"began_us", began_ns / 1000}, {"saved_us", saved_us}},
+      listing.entries);
   latest_is_stale_ = latest.rechecked || listing.entries != earlier.listed;
 
   const std::scoped_lock lock(mutex_);
   start_.before.listed = std::move(listing.entries);
+  start_.before.time_ns = began_ns;
   start_.over_limit = listing.over_limit;
   start_.saved_us = saved_us;
   TRY(append(document));
+  told_of_failure_ = failure.has_value();
   if (failure) return std::unexpected(*failure);
   return {};
 }
 
 void Recording::beat_until_end(const Cancel& cancel) {
   std::unique_lock lock(mutex_);
-  while (!changed_.wait_for(lock, cancel, beat, [&] { return ended_ns_.has_value(); }) && !cancel.stop_requested()) {
+  while (!changed_.wait_for(lock, cancel, heartbeat, [&] { return ended_ns_.has_value(); }) &&
+         !cancel.stop_requested()) {
     if (calls_ > 0) mark_time();
   }
 }
@@ -130,6 +135,9 @@ Result<> Recording::record_changes(const Cancel& cancel) {
   record.head["saved_us"] = start_.saved_us;
   record.head["ended_us"] = now_ns() / 1000;
   Listing now = TRY(save_present(scanner_, start_.before.listed, start_.over_limit, cancel));
+  if (now.failure && !told_of_failure_) {
+    options_.notify("Undo cannot take back all that this turn made: " + now.failure->message);
+  }
   // That only saves time, so its failure must not cost the turn its record.
   if (latest_is_stale_ || now.entries != start_.before.listed) (void)store_.set_latest(now);
   std::optional<std::int64_t> end_ns;

@@ -68,7 +68,9 @@ class Recording {
   std::optional<std::int64_t> released_ns_;  // when calls went ahead without the checkpoint
   std::optional<std::int64_t> ended_ns_;
   bool ended_in_background_ = false;
-  bool latest_is_stale_ = false;  // for the thread alone
+  // For the thread alone:
+  bool latest_is_stale_ = false;
+  bool told_of_failure_ = false;
 
   std::jthread thread_;
 };

@@ -5,20 +5,22 @@
 
 #include "os/entry.hpp"
 #include "os/listing.hpp"
+#include "workspace/commit.hpp"
 
 namespace adze::undo {
 namespace {
 
 constexpr std::uint32_t owner_may_all = 0700;
 
-// Runs `edit` on the folder that holds `path`. A folder that is read-only is opened up for that long.
+// Runs `edit` on the folder that holds `path`, under its lock. A folder that is read-only is opened up for that long.
 template <class Edit>
-Result<> edit_parent(const Workspace& workspace, std::string_view path, const Edit& edit) {
+Result<> edit_parent(const Workspace& workspace, std::string_view path, const Cancel& cancel, const Edit& edit) {
   const auto parent = workspace.folder().open_folder(std::string(parent_of(path)));
   if (!parent && (parent.error().code == Code::not_found || parent.error().code == Code::outside_workspace)) {
     return fail(Code::stale, "its folder is gone");
   }
   if (!parent) return std::unexpected(parent.error());
+  TRY(lock_for_changes(*parent, cancel));
   const std::uint32_t mode = TRY(os::stamp_entry(parent->fd(), "")).mode & 07777;
   const bool opened =
       (mode & owner_may_all) != owner_may_all && os::entry::set_mode(parent->fd(), "", mode | owner_may_all);
@@ -29,14 +31,16 @@ Result<> edit_parent(const Workspace& workspace, std::string_view path, const Ed
 
 class Restorer {
  public:
-  Restorer(const Workspace& workspace, const Contents& contents)
-      : workspace_(workspace), contents_(contents), scanner_(workspace, contents) {}
+  Restorer(const Workspace& workspace, const Contents& contents, std::span<const Change> steps, const Cancel& cancel)
+      : workspace_(workspace), contents_(contents), cancel_(cancel), scanner_(workspace, contents) {
+    for (const Change& step : steps) wanted_.insert(step.after.digest);
+  }
 
   // Removes what no rename can replace.
   Result<> clear(const Change& step) const {
     if (!must_clear(step)) return {};
-    TRY(expect(step, step.before));
-    return edit_parent(workspace_, step.path, [&](int folder, const std::string& name) -> Result<> {
+    return edit_parent(workspace_, step.path, cancel_, [&](int folder, const std::string& name) -> Result<> {
+      TRY(expect(step, step.before));
       if (!step.before.is_folder()) return os::entry::remove(folder, name);
       auto removed = os::entry::remove_folder(folder, name);
       if (!removed && removed.error().code == Code::exists) return fail(Code::stale, "it holds other files");
@@ -46,8 +50,8 @@ class Restorer {
 
   Result<> put(const Change& step) const {
     if (step.after.kind == Kind::absent) return {};
-    TRY(expect(step, must_clear(step) ? State{Kind::absent} : step.before));
-    return edit_parent(workspace_, step.path, [&](int folder, const std::string& name) -> Result<> {
+    return edit_parent(workspace_, step.path, cancel_, [&](int folder, const std::string& name) -> Result<> {
+      TRY(expect(step, must_clear(step) ? State{Kind::absent} : step.before));
       if (!step.after.is_folder()) return put_file(folder, name, step.after);
       if (!step.before.is_folder()) return os::entry::make_folder(folder, name);
       return os::entry::set_mode(folder, name, step.after.mode | owner_may_all);
@@ -57,7 +61,7 @@ class Restorer {
   // Last, since a folder's own mode may keep anyone from filling it.
   Result<> close(const Change& step) const {
     if (!step.after.is_folder()) return {};
-    return edit_parent(workspace_, step.path, [&](int folder, const std::string& name) {
+    return edit_parent(workspace_, step.path, cancel_, [&](int folder, const std::string& name) {
       return os::entry::set_mode(folder, name, step.after.mode);
     });
   }
@@ -70,7 +74,8 @@ class Restorer {
 
   Result<> expect(const Change& step, const State& state) const {
     if (present_state(scanner_, step) != state) return fail(Code::stale, "it changed just now");
-    return {};
+    // A file that goes back to its old name does so through its saved copy, which must be sound before the file goes.
+    return wanted_.contains(state.digest) ? contents_.verify(state) : Result<>();
   }
 
   // Always a new file, also for a mode alone: the old one may be a hard link to a file outside.
@@ -89,7 +94,9 @@ class Restorer {
 
   const Workspace& workspace_;
   const Contents& contents_;
+  const Cancel& cancel_;
   Scanner scanner_;
+  std::set<Digest> wanted_;  // the contents that the steps put in place
 };
 
 }  // namespace
@@ -100,7 +107,7 @@ State present_state(const Scanner& scanner, const Change& change) {
 
 Result<Restored> restore(const Workspace& workspace, const Contents& contents, std::span<const Change> steps,
                          const Cancel& cancel) {
-  const Restorer restorer(workspace, contents);
+  const Restorer restorer(workspace, contents, steps, cancel);
   Restored restored;
   const auto pass = [&](const auto& ordered, auto action) -> Result<> {
     for (const Change& step : ordered) {
@@ -123,7 +130,7 @@ void remove_staged(const Workspace& workspace, std::span<const Change> steps) {
   for (const Change& step : steps) {
     if (!folders.insert(parent_of(step.path)).second) continue;
     // Most folders have none.
-    (void)edit_parent(workspace, step.path,
+    (void)edit_parent(workspace, step.path, {},
                       [](int folder, const std::string&) { return os::entry::remove(folder, staged_name); });
   }
 }

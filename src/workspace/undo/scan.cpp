@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "os/entry.hpp"
 #include "os/environment.hpp"
+#include "workspace/undo/last_copies.hpp"
 #include "workspace/walk/walk.hpp"
 
 namespace adze::undo {
@@ -18,6 +19,9 @@ namespace {
 // For a file that a tool replaces.
 constexpr std::uint64_t max_named_file_bytes = std::uint64_t{1} << 30;
 
+// The most that a listing names inside ignored folders.
+constexpr std::size_t max_entries_in_ignored = 10'000;
+
 std::uint64_t hash_of_stamp(const os::EntryStamp& stamp) {
   const std::array<std::uint64_t, 5> fields = {stamp.size, static_cast<std::uint64_t>(stamp.modified_ns),
                                                static_cast<std::uint64_t>(stamp.changed_ns), stamp.inode, stamp.mode};
@@ -25,16 +29,24 @@ std::uint64_t hash_of_stamp(const os::EntryStamp& stamp) {
 }
 
 Entry stamped_entry(std::string_view path, const os::EntryStamp& stamp, std::uint64_t size_limit) {
-  Entry entry{.path = std::string(path), .stamp = hash_of_stamp(stamp), .changed_ns = stamp.changed_ns};
+  Entry entry{
+      .path = std::string(path), .stamp = hash_of_stamp(stamp), .changed_ns = stamp.changed_ns, .inode = stamp.inode};
   const auto mode = static_cast<std::uint16_t>(stamp.mode & 07777);
   switch (stamp.kind()) {
     case os::Listed::Kind::folder: return {.path = std::move(entry.path), .state = {Kind::folder, mode}};
     case os::Listed::Kind::link: entry.state = {Kind::link, 0, stamp.size}; break;
     case os::Listed::Kind::other: entry.state = {Kind::unsaved}; break;
     case os::Listed::Kind::file:
-      entry.state = stamp.size > size_limit ? State{Kind::too_large} : State{Kind::file, mode, stamp.size};
+      entry.state =
+          stamp.size > size_limit ? State{Kind::too_large, 0, stamp.size} : State{Kind::file, mode, stamp.size};
   }
   return entry;
+}
+
+// Its size is noted, by which a copy of it can be told later.
+Entry ignored_entry(const WalkEntry& found) {
+  const bool matters = found.is_file() && !is_made_anew(found.path);
+  return {std::string(found.path), {Kind::ignored, 0, matters ? found.stamp().value_or(os::EntryStamp()).size : 0}};
 }
 
 // Gathers what the threads of a walk find, up to a limit.
@@ -49,7 +61,7 @@ class Gatherer {
       return false;
     }
     if (ignored || found.kind == os::Listed::Kind::other) {
-      share.entries.push_back({std::string(found.path), {Kind::ignored}});
+      share.entries.push_back(ignored_entry(found));
     } else if (const auto stamp = found.stamp()) {
       share.entries.push_back(stamped_entry(found.path, *stamp, max_file_bytes));
     } else if (stamp.error().code != Code::not_found) {
@@ -132,16 +144,35 @@ Result<Listing> Scanner::list(bool in_order, const Cancel& cancel) const { retur
 
 Result<Listing> Scanner::list_from(const std::string& start, bool in_order, const Cancel& cancel) const {
   Gatherer gatherer(file_limit_);
+  std::mutex mutex;
+  std::set<std::string> ignored_folders;
+  const auto on_ignored = [&](const WalkEntry& found) {
+    gatherer.add(found, true);
+    if (!found.is_folder() || is_made_anew(found.path) || is_own(found.path)) return;
+    const std::scoped_lock lock(mutex);
+    ignored_folders.emplace(found.path);
+  };
   const WalkOptions options{.start = start,
                             .ignoring = start.empty() ? Ignoring::as_git : Ignoring::nothing,
-                            .on_ignored = [&](const WalkEntry& found) { gatherer.add(found, true); },
+                            .on_ignored = on_ignored,
                             .parallel = !in_order};
   const auto visit = [&](const WalkEntry& found) { return gatherer.add(found, is_own(found.path)); };
   const WalkReport report = TRY(walk(workspace_, options, visit, cancel));
+  // Their files are not saved, but undo must know when one has gone: a new file may then be its only copy.
+  std::size_t named = 0;
+  const auto name_ignored = [&](const WalkEntry& found) {
+    if (named++ < max_entries_in_ignored) gatherer.add(found, true);
+    return named < max_entries_in_ignored && !is_made_anew(found.path) && !is_own(found.path);
+  };
+  for (const std::string& folder : ignored_folders) {
+    if (named >= max_entries_in_ignored) break;
+    // One that cannot be read stays a single entry.
+    (void)walk(workspace_, {.start = folder, .ignoring = Ignoring::nothing, .parallel = false}, name_ignored, cancel);
+  }
   return std::move(gatherer).finish(start.empty() ? Entry{"", {Kind::folder}} : look_at(start, 0), report.unreadable);
 }
 
-Result<> Scanner::save_one(Entry& entry) const {
+Result<> Scanner::save_one(Entry& entry, Need need) const {
   State state = std::exchange(entry.state, {Kind::unsaved});
   const bool settled = !is_racy(entry.changed_ns, now_ns());
   const auto as_listed = [&](int folder, const char* name) {
@@ -155,11 +186,11 @@ Result<> Scanner::save_one(Entry& entry) const {
     const auto target = os::entry::link_target(parent->fd(), name);
     if (!target || !as_listed(parent->fd(), name.c_str())) return {};
     state.size = target->size();
-    state.digest = TRY(contents_.save(*target));
+    state.digest = TRY(contents_.save(*target, need));
   } else if (state.size > 0) {
     const auto file = workspace_.folder().open_to_read(entry.path);
     if (!file) return {};
-    const auto digest = contents_.save(file->get(), state.size);
+    const auto digest = contents_.save(file->get(), state.size, need);
     if (!as_listed(file->get(), "") || (!digest && digest.error().code == Code::stale)) return {};
     state.digest = TRY(digest);
   }
@@ -168,8 +199,10 @@ Result<> Scanner::save_one(Entry& entry) const {
   return {};
 }
 
-std::optional<Error> Scanner::save(Manifest& entries, const Manifest& earlier, const Cancel& cancel) const {
-  const std::vector<Entry*> unread = reuse_digests(entries, earlier);
+std::optional<Error> Scanner::save(Manifest& entries, const Manifest& earlier, const Cancel& cancel, Need need) const {
+  std::vector<Entry*> unread = reuse_digests(entries, earlier);
+  // Where the disk has room for only some, the large files wait until the many small ones are saved.
+  std::ranges::stable_partition(unread, [](const Entry* entry) { return entry->state.size < 65'536; });
   std::atomic<std::size_t> next = 0;
   std::once_flag first_failure;
   std::optional<Error> failure;
@@ -178,9 +211,10 @@ std::optional<Error> Scanner::save(Manifest& entries, const Manifest& earlier, c
       Entry& entry = *unread[index];
       if (cancel.stop_requested()) {
         entry.state = {Kind::unsaved};
-      } else if (const auto saved = save_one(entry); !saved) {
+      } else if (const auto saved = save_one(entry, need); !saved) {
         std::call_once(first_failure, [&] {
-          failure = Error{Code::failed, fmt::format("{}: {}", excerpt(entry.path, 200), saved.error().message)};
+          failure = saved.error();
+          if (failure->code != Code::limit) failure->message.insert(0, excerpt(entry.path, 200) + ": ");
         });
       }
     }
@@ -204,8 +238,14 @@ Entry Scanner::look_at(const std::string& path, std::uint64_t size_limit) const 
 
 Entry Scanner::examine(const std::string& path, std::uint64_t size_limit) const {
   Manifest one = {look_at(path, size_limit)};
-  (void)save(one, {}, {});  // a failure shows as `unsaved`
+  (void)save(one, {}, {}, Need::urgent);  // a failure shows as `unsaved`
   return std::move(one.front());
+}
+
+bool Scanner::is_older_than(const std::string& path, std::int64_t time_ns) const {
+  const auto parent = workspace_.folder().open_folder(std::string(parent_of(path)));
+  const auto born = parent ? os::birth_ns(parent->fd(), last_name(path).c_str()) : std::unexpected(parent.error());
+  return born && !is_racy(*born, time_ns);
 }
 
 Result<Manifest> Scanner::save_named(const std::string& path, const Cancel& cancel) const {
@@ -221,7 +261,7 @@ Result<Manifest> Scanner::save_named(const std::string& path, const Cancel& canc
     Listing listing = TRY(list_from(path, false, cancel));
     std::ranges::move(listing.entries, std::back_inserter(entries));
   }
-  if (auto failure = save(entries, {}, cancel)) return std::unexpected(std::move(*failure));
+  if (auto failure = save(entries, {}, cancel, Need::urgent)) return std::unexpected(std::move(*failure));
   if (cancel.stop_requested()) return cancelled();
   return entries;
 }

@@ -18,6 +18,7 @@ bool is_racy(std::int64_t changed_ns, std::int64_t time_ns);
 struct Listing {
   Manifest entries;  // without digests
   bool over_limit = false;
+  std::optional<Error> failure;  // why some of them became `unsaved`, once they are saved
 };
 
 class Scanner {
@@ -28,17 +29,21 @@ class Scanner {
   Result<Listing> list(bool in_order, const Cancel& cancel) const;
   // Fills in the digests, from `earlier` where it is settled and has the same stamp. A file that cannot be saved, is no
   // longer as listed or is cancelled becomes `unsaved`. Gives the first failure that was the store's.
-  std::optional<Error> save(Manifest& entries, const Manifest& earlier, const Cancel& cancel) const;
+  std::optional<Error> save(Manifest& entries, const Manifest& earlier, const Cancel& cancel,
+                            Need need = Need::routine) const;
 
   // Saves a path that a tool names, ignored or not, with the folders above it and all that is in it.
   Result<Manifest> save_named(const std::string& path, const Cancel& cancel) const;
   // Saves one path as it is now.
   Entry examine(const std::string& path, std::uint64_t size_limit = max_file_bytes) const;
+  // The same without saving it.
+  Entry look_at(const std::string& path, std::uint64_t size_limit = max_file_bytes) const;
+  // Whether the file was surely made before then, under whatever name.
+  bool is_older_than(const std::string& path, std::int64_t time_ns) const;
 
  private:
   Result<Listing> list_from(const std::string& start, bool in_order, const Cancel& cancel) const;
-  Entry look_at(const std::string& path, std::uint64_t size_limit) const;
-  Result<> save_one(Entry& entry) const;
+  Result<> save_one(Entry& entry, Need need) const;
   bool is_own(std::string_view path) const;
 
   const Workspace& workspace_;

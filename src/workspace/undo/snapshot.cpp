@@ -45,6 +45,36 @@ bool differs(const Entry& before, const Entry& after) {
   return before.stamp != after.stamp;
 }
 
+// Tells the files that a turn moved in from the ones that it made or changed.
+class OriginFinder {
+ public:
+  OriginFinder(const Snapshot& before, const Scanner& scanner) : before_(before), scanner_(scanner) {}
+
+  Origin of(const Entry& old, const Entry& now) {
+    const Origin usual = before_.named.contains(now.path) ? Origin::tool : Origin::command;
+    // The listing of a killed turn has no inodes. A file at its old path is then taken for the same file.
+    const bool same_file = old.state.kind == now.state.kind && (old.inode == 0 || old.inode == now.inode);
+    if (!now.state.has_content() || same_file || !scanner_.is_older_than(now.path, before_.time_ns)) return usual;
+    if (saved_inodes_.empty()) {
+      for (const Entry& entry : before_.listed) note_saved(entry);
+      for (const auto& [path, entry] : before_.extra) note_saved(entry);
+    }
+    return saved_inodes_.contains(now.inode) || saved_digests_.contains(now.state.digest) ? usual : Origin::moved_in;
+  }
+
+ private:
+  void note_saved(const Entry& entry) {
+    if (!entry.state.known()) return;
+    saved_inodes_.insert(entry.inode);
+    saved_digests_.insert(entry.state.digest);
+  }
+
+  const Snapshot& before_;
+  const Scanner& scanner_;
+  std::set<std::uint64_t> saved_inodes_;
+  std::set<Digest> saved_digests_;
+};
+
 }  // namespace
 
 Entry Snapshot::at(std::string_view path) const {
@@ -83,15 +113,17 @@ Result<std::vector<Change>> changes_since(const Snapshot& before, Manifest liste
     if (auto saved = scanner.save_named(path, cancel)) after.add_named(path, *saved);
   }
   std::vector<Change> changes;
+  OriginFinder origins(before, scanner);
   for (const std::string_view path : paths_to_compare(before, after)) {
     if (cancel.stop_requested()) return cancelled();
     const Entry old = before.at(path);
     Entry now = after.at(path);
     const bool was_there = old.state.known() && old.state.kind != Kind::absent;
     if (was_there && was_passed_over(now.state)) now = scanner.examine(now.path);
+    if (old.state.kind == Kind::ignored && now.state.kind == Kind::unknown) now = scanner.look_at(now.path);
     if (!differs(old, now)) continue;
     if (end_ns && now.changed_ns > *end_ns) now.state = {Kind::later};
-    changes.push_back({old.path, old.state, now.state});
+    changes.push_back({old.path, old.state, now.state, origins.of(old, now)});
   }
   // The loss of an ignored file is worth a mention, but does not make a changing turn.
   if (std::ranges::all_of(changes, [](const Change& each) { return each.before.kind == Kind::ignored; }))

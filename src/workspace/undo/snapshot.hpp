@@ -12,6 +12,7 @@ struct Snapshot {
   Manifest listed;                                  // all that git would not ignore
   std::map<std::string, Entry, std::less<>> extra;  // saved for tools; it counts where `listed` has no answer
   std::set<std::string> named;                      // the paths that those tools named
+  std::int64_t time_ns = 0;                         // when the listing began
 
   // `absent` only where that is certain.
   Entry at(std::string_view path) const;

@@ -9,7 +9,7 @@
 namespace adze::undo {
 namespace {
 
-void add_as_one(std::vector<const Record*> turns, std::vector<Change>& changes) {
+std::vector<Change> changes_as_one(std::vector<const Record*> turns) {
   std::map<std::string_view, Change> merged;
   std::ranges::sort(turns, {}, [](const Record* turn) { return integer_at(turn->head, "saved_us"); });
   for (const Record* turn : turns) {
@@ -18,9 +18,16 @@ void add_as_one(std::vector<const Record*> turns, std::vector<Change>& changes) 
   // One that was killed, or still runs, was looked at last.
   std::ranges::sort(turns, {}, [](const Record* turn) { return integer_at(turn->head, "ended_us", INT64_MAX); });
   for (const Record* turn : turns) {
-    for (const Change& change : turn->changes) merged[change.path].after = change.after;
+    for (const Change& change : turn->changes) {
+      Change& whole = merged[change.path];
+      whole.after = change.after;
+      whole.origin = std::max(whole.origin, change.origin);
+    }
   }
+  std::vector<Change> changes;
+  changes.reserve(merged.size());
   for (auto& [path, change] : merged) changes.push_back(std::move(change));
+  return changes;
 }
 
 }  // namespace
@@ -74,8 +81,8 @@ Turn Timeline::summary(const Record& turn) const {
           .state = std::move(state)};
 }
 
-std::vector<Change> changes_of(std::span<const Record* const> turns) {
-  std::vector<Change> changes;
+std::vector<std::vector<Change>> changes_of(std::span<const Record* const> turns) {
+  std::vector<std::vector<Change>> changes;
   std::vector<const Record*> together;
   std::int64_t oldest = INT64_MAX;  // that any of `together` ran beside
   for (const Record* turn : turns) {
@@ -84,7 +91,7 @@ std::vector<Change> changes_of(std::span<const Record* const> turns) {
       const auto other = std::ranges::find_if(turns, [&](const Record* each) { return id == each->id; });
       if (other != turns.end()) oldest = std::min(oldest, (*other)->id);
     }
-    if (turn->id <= oldest) add_as_one(std::exchange(together, {}), changes);
+    if (turn->id <= oldest) changes.push_back(changes_as_one(std::exchange(together, {})));
   }
   return changes;
 }

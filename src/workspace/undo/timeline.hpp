@@ -27,8 +27,8 @@ struct Timeline {
   Turn summary(const Record& turn) const;
 };
 
-// The changes of these turns; both are newest first. Turns that ran side by side each saw some of the others' work,
+// The changes of each of these turns, newest first. Turns that ran side by side each saw some of the others' work,
 // perhaps half done, so together they give one change for each path: from the first look at it to the last.
-std::vector<Change> changes_of(std::span<const Record* const> turns);
+std::vector<std::vector<Change>> changes_of(std::span<const Record* const> turns);
 
 }  // namespace adze::undo

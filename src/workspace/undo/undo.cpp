@@ -3,7 +3,9 @@
 
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "workspace/undo/planner.hpp"
 #include "workspace/undo/restore.hpp"
+#include "workspace/undo/restore_news.hpp"
 #include "workspace/undo/timeline.hpp"
 
 namespace adze::undo {
@@ -16,85 +18,30 @@ struct Plan::Steps {
 
 namespace {
 
-using Reasons = std::map<std::string, std::string>;
-
-// Why a change cannot be taken back whatever the path holds now; empty when it can.
-std::string obstacle_in(const Change& change) {
-  if (change.before.kind == Kind::ignored) return "git ignores it, so it was not saved";
-  if (change.before.kind == Kind::too_large || change.after.kind == Kind::too_large) {
-    return fmt::format("larger than {}", byte_size(max_file_bytes));
-  }
-  if (change.after.kind == Kind::later) return "changed afterwards";
-  return change.before.known() && change.after.known() ? "" : "it could not be saved";
-}
-
-// Whether a restore between the two sides passes through this state.
-bool is_on_the_way(const State& state, const Change& change) {
-  if (state.is_folder()) return change.before.is_folder() || change.after.is_folder();
-  return state.kind == Kind::absent && change.before.is_folder() != change.after.is_folder();
-}
-
-// Works out where each path ends up when records are taken back one after another.
-class Planner {
- public:
-  Planner(const Workspace& workspace, const Store& store) : scanner_(workspace, store.contents()) {}
-
-  Result<> take_back(std::span<const Change> changes, bool was_interrupted, const Cancel& cancel) {
-    for (const Change& change : changes) {
-      if (cancel.stop_requested()) return cancelled();
-      if (left_alone_.contains(change.path)) continue;
-      if (std::string obstacle = obstacle_in(change); !obstacle.empty()) {
-        left_alone_[change.path] = std::move(obstacle);
-        continue;
-      }
-      const auto [found, is_new] = steps_.try_emplace(change.path);
-      Change& step = found->second;
-      if (is_new) {
-        const State present = present_state(scanner_, change);
-        step = {change.path, present, present};
-      }
-      if (step.after == change.after || (was_interrupted && is_on_the_way(step.after, change))) {
-        step.after = change.before;
-      } else if (step.after != change.before) {
-        left_alone_[change.path] = step.after.kind == Kind::unsaved ? "it could not be saved" : "changed afterwards";
-      }
-    }
-    return {};
-  }
-
-  std::vector<Change> steps() const {
-    std::vector<Change> steps;
-    for (const auto& [path, step] : steps_) {
-      if (step.before != step.after) steps.push_back(step);
-    }
-    return steps;
-  }
-  const Reasons& left_alone() const { return left_alone_; }
-
- private:
-  Scanner scanner_;
-  std::map<std::string, Change> steps_;
-  Reasons left_alone_;
-};
-
 // On one line, whatever bytes the name has.
 std::string shown_path(const std::string& path) { return replace_all(printable(to_utf8(path)), "\n", "\\n"); }
 
 std::string reasons_text(std::string_view heading, const Reasons& reasons) {
   std::string text = reasons.empty() ? "" : fmt::format("\n{}:", heading);
-  for (const auto& [path, why] : reasons) text += fmt::format("\n  {} ({})", shown_path(path), why);
+  for (const auto& [path, why] : reasons) {
+    // A folder stands for all in it that has the same reason.
+    const auto folder = reasons.find(std::string(parent_of(path)));
+    if (folder == reasons.end() || folder->second != why)
+      text += fmt::format("\n  {} ({})", shown_path(path), printable(why));
+  }
   return text;
 }
 
-Plan finished_plan(std::string text, const Planner& planner, Plan::Steps steps) {
-  steps.changes = planner.steps();
+Plan finished_plan(std::string text, Planner planner, Plan::Steps steps) {
+  Planner::Route route = std::move(planner).finish();
+  steps.changes = std::move(route.steps);
   for (const Change& step : steps.changes) {
     const bool goes = step.after.kind == Kind::absent;
     const std::string_view verb = goes ? "delete" : step.before.kind == Kind::absent ? "restore" : "revert";
     const bool is_folder = (goes ? step.before : step.after).is_folder();
     text += fmt::format("\n  {:9}{}{}", verb, shown_path(step.path), is_folder ? "/" : "");
   }
-  text += reasons_text("Left alone", planner.left_alone());
+  text += reasons_text("Left alone", route.left_alone);
   const bool changes_files = !steps.changes.empty();
   return {std::move(text), changes_files, std::make_shared<const Plan::Steps>(std::move(steps))};
 }
@@ -106,7 +53,7 @@ Result<Plan> plan_turns(const Workspace& workspace, const Timeline& timeline, st
   Planner planner(workspace, store);
   std::vector<std::string> lines;
   Record undo{.head = {{"type", "undo"}, {"time", unix_time()}, {"turns", Json::array()}}};
-  TRY(planner.take_back(changes_of(turns), false, cancel));
+  for (const auto& changes : changes_of(turns)) TRY(planner.take_back(changes, false, cancel));
   for (const Record* record : turns) {
     const Turn turn = timeline.summary(*record);
     const std::string note = turn.state == "done" ? "" : ", " + turn.state;
@@ -114,7 +61,7 @@ Result<Plan> plan_turns(const Workspace& workspace, const Timeline& timeline, st
     // One that still runs stays in force, since its record will hold only what differs at its end.
     if (!flag_at(record->head, "running")) undo.head["turns"].push_back(turn.id);
   }
-  return finished_plan(join(lines, "\n"), planner, {.undo = std::move(undo)});
+  return finished_plan(join(lines, "\n"), std::move(planner), {.undo = std::move(undo)});
 }
 
 // Forwards to finish it, or backwards for a redo.
@@ -128,7 +75,7 @@ Result<Plan> plan_from_undo(const Workspace& workspace, const Record& undo, bool
   TRY(planner.take_back(changes, text_at(undo.head, "progress") != progress::done, cancel));
   std::string text = fmt::format("{} undo of {}", redo ? "Take back the" : "Finish the interrupted",
                                  local_time(integer_at(undo.head, "time")));
-  return finished_plan(std::move(text), planner, {.undo = undo, .redo = redo});
+  return finished_plan(std::move(text), std::move(planner), {.undo = undo, .redo = redo});
 }
 
 // Whatever a restore replaces is on the disk first, and so is the record that leads back to it.
@@ -203,9 +150,13 @@ Result<Outcome> carry_out(const Workspace& workspace, const Plan& plan, const Ca
   } else if (complete) {
     TRY(store.remove_record(undo.id));
   }
-  const std::size_t count = steps.changes.size() - restored->left_alone.size() - restored->failed.size();
+  std::vector<std::string> paths;
+  for (const Change& step : steps.changes) {
+    if (!restored->left_alone.contains(step.path) && !restored->failed.contains(step.path)) paths.push_back(step.path);
+  }
+  (void)note_restore(store, paths, steps.redo);  // without it, an edit still finds its file stale
   return Outcome{
-      fmt::format("Put back {}.{}{}", counted(count, "path"), reasons_text("Left alone", restored->left_alone),
+      fmt::format("Put back {}.{}{}", counted(paths.size(), "path"), reasons_text("Left alone", restored->left_alone),
                   reasons_text("Failed", restored->failed)),
       complete};
 }

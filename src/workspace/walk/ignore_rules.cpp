@@ -17,7 +17,7 @@ IgnoreRules IgnoreRules::entering(const std::string& folder, int fd, std::span<c
     top = std::make_shared<const Layer>(Layer{IgnoreFile(text), folder.size(), top});
   };
   if (!repository_ || holds(".git")) {
-    rules.repository_ = std::make_shared<const GitRepository>(folder, cancel);
+    rules.repository_ = std::make_shared<const GitRepository>(folder, ignoring_ != Ignoring::at_a_glance, cancel);
     rules.repository_size_ = folder.size();
     rules.gitignore_ = nullptr;
     rules.only_tracked_ = false;

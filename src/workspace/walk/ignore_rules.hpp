@@ -11,8 +11,9 @@ namespace adze {
 
 enum class Ignoring : std::uint8_t {
   nothing,
-  as_git,     // leaves what `git ls-files --cached --others --exclude-standard` lists
-  as_search,  // the same, but `.ignore` files have the last word
+  as_git,       // leaves what `git ls-files --cached --others --exclude-standard` lists
+  as_search,    // the same, but `.ignore` files have the last word
+  at_a_glance,  // nearly as_git, without starting git or reading its index: it may leave out a tracked file
 };
 
 // Paths are absolute here, since rules also come from above the workspace. A folder's path ends in `/`.

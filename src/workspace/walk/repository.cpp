@@ -10,14 +10,31 @@ namespace {
 
 std::string small_git_file(const Path& path) { return os::read_regular_file(path, max_ignore_file_bytes).value_or(""); }
 
+// The last `excludesFile = PATH` in a settings file, whatever its section.
+std::optional<Path> excludes_file_named_in(const Path& file) {
+  std::optional<Path> named;
+  const std::string text = small_git_file(file);
+  for (const std::string_view line : split_lines(text)) {
+    const std::size_t equals = line.find('=');
+    if (equals == std::string_view::npos || ascii_lower(trim(line.substr(0, equals))) != "excludesfile") continue;
+    named = os::expand_home(replace_all(trim(line.substr(equals + 1)), "\"", ""));
+  }
+  return named;
+}
+
 // Git alone can say what its settings come to, with their includes and conditions. Starting it takes longer than
 // walking a small tree, so it is asked only when one of its files could bear on the answer.
-Path excludes_file(const Path& root, const Path& common_folder, const Cancel& cancel) {
+Path excludes_file(const Path& root, const Path& common_folder, bool exact, const Cancel& cancel) {
   const Path user_folder = os::config_folder().parent_path() / "git";
   const std::array<Path, 5> files = {os::variable("GIT_CONFIG_SYSTEM").value_or("/etc/gitconfig"),
                                      os::variable("GIT_CONFIG_GLOBAL").value_or(os::home_folder() / ".gitconfig"),
                                      user_folder / "config", common_folder / "config",
                                      git_folder_of(root) / "config.worktree"};
+  if (!exact) {
+    Path found = user_folder / "ignore";
+    for (const Path& file : files) found = root / excludes_file_named_in(file).value_or(found);
+    return found;
+  }
   const auto could_set_it = [](const Path& file) {
     const std::string text = ascii_lower(small_git_file(file));
     return text.contains("excludesfile") || text.contains("[include");
@@ -30,9 +47,9 @@ Path excludes_file(const Path& root, const Path& common_folder, const Cancel& ca
   return user_folder / "ignore";
 }
 
-std::string repository_rules(const Path& root, const Cancel& cancel) {
+std::string repository_rules(const Path& root, bool exact, const Cancel& cancel) {
   const Path common_folder = common_git_folder(root);
-  std::string text = small_git_file(excludes_file(root, common_folder, cancel)) + "\n";
+  std::string text = small_git_file(excludes_file(root, common_folder, exact, cancel)) + "\n";
   return text += without_mark(small_git_file(common_folder / "info/exclude"));
 }
 
@@ -54,11 +71,12 @@ Path common_git_folder(const Path& root) {
   return git_folder / trim(small_git_file(git_folder / "commondir"));
 }
 
-GitRepository::GitRepository(const Path& root, const Cancel& cancel)
-    : git_folder_(git_folder_of(root)), rules_(repository_rules(root, cancel)) {}
+GitRepository::GitRepository(const Path& root, bool exact, const Cancel& cancel)
+    : git_folder_(git_folder_of(root)), exact_(exact), rules_(repository_rules(root, exact, cancel)) {}
 
 const std::vector<std::string>& GitRepository::tracked() const {
   std::call_once(index_read_, [this] {
+    if (!exact_) return;
     GitIndex index = read_git_index(git_folder_ / "index");
     tracked_ = std::move(index.paths);
     if (index.shared_file.empty()) return;

@@ -21,8 +21,9 @@ Path common_git_folder(const Path& root);
 
 class GitRepository {
  public:
-  // A `root` that has no `.git` tracks nothing, and has the user's own rules alone.
-  GitRepository(const Path& root, const Cancel& cancel);
+  // A `root` that has no `.git` tracks nothing, and has the user's own rules alone. Unless it is to be `exact`, it
+  // starts no git and takes no file for tracked.
+  GitRepository(const Path& root, bool exact, const Cancel& cancel);
 
   // Paths are relative to the root.
   // By .git/info/exclude and core.excludesFile.
@@ -35,6 +36,7 @@ class GitRepository {
   const std::vector<std::string>& tracked() const;
 
   Path git_folder_;
+  bool exact_;
   IgnoreFile rules_;
   mutable std::once_flag index_read_;
   mutable std::vector<std::string> tracked_;

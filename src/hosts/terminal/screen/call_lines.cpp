@@ -24,14 +24,6 @@ Lines brief_output(const ToolResult& result, int width) {
   return lines;
 }
 
-// What went wrong in a few words, or nothing.
-std::string trouble_with(const ToolResult& result) {
-  if (result.error) return replace_all(name_of(*result.error), "_", " ");
-  if (flag_at(result.data, "timed_out")) return "timed out";
-  const std::int64_t code = integer_at(result.data, "exit_code");
-  return code == 0 ? "" : fmt::format("exit {}", code);
-}
-
 }  // namespace
 
 std::string duration_text(Millis time) {
@@ -94,6 +86,8 @@ Lines call_lines(const event::CallFinished& call, std::string_view worker, Diffs
   if (!trouble.empty()) remark.add(" " + trouble, stopped ? style::caution : style::bad);
   if (at(result.data, "total").is_number())
     remark.add(fmt::format(" {} found", integer_at(result.data, "total")), style::faint);
+  if (is_command(result) && flag_at(result.data, "running"))
+    remark.add(" goes on as " + text_at(result.data, "id"), style::caution);
   if (call.elapsed >= Millis(100)) remark.add(" " + duration_text(call.elapsed), style::faint);
   Line mark = trouble.empty() ? Line("✓", style::good) : Line("✗", stopped ? style::caution : style::bad);
   if (!worker.empty()) mark.add(fmt::format(" {} ›", worker), style::faint);

@@ -87,10 +87,7 @@ Result<> rewind_session(SlashCall& call) {
   if (plan && what != conversation) {
     TRY(call.print(TRY(undo::carry_out(call.runtime().workspace, *plan, call.cancel())).text));
   }
-  if (what == files) {
-    call.tell_model("The user put back the files that were changed since this prompt:\n" + excerpt(later[0].text, 200));
-    return {};
-  }
+  if (what == files) return {};
   TRY(transcript.rewind(later[0].entry_id));
   call.tell("The conversation is back at that point.");
   call.bridge.post(mail::Draft{std::string(typed_part(later[0].text))});
@@ -108,11 +105,8 @@ Result<> show_changes(SlashCall& call) {
 Result<> undo_changes(SlashCall& call) {
   std::vector<std::string> arguments = call.words();
   if (call.name == "redo") arguments.emplace_back("--redo");
-  const bool only_looks = call.argument.contains("--list") || call.argument.contains("-h");
   arguments.insert(arguments.begin(), "undo");
-  if (TRY(call.run_subcommand(arguments)) != exit_code::done || only_looks) return {};
-  call.tell_model(
-      fmt::format("The user ran /{}, which changed files. Read them again before you rely on them.", call.name));
+  TRY(call.run_subcommand(arguments));
   return {};
 }
 

@@ -65,12 +65,22 @@ Result<std::shared_ptr<BackgroundProcess>> BackgroundProcess::start(std::string 
   return process;
 }
 
+std::shared_ptr<BackgroundProcess> BackgroundProcess::adopt(std::string id, const Launch& launch, os::Running running,
+                                                            Notify notify) {
+  std::shared_ptr<BackgroundProcess> process(
+      new BackgroundProcess(std::move(id), launch, {.notify_on_exit = true}, std::move(notify)));
+  process->child_.emplace(std::move(running.child), std::move(running.out), kept_process_bytes,
+                          static_cast<Observer*>(process.get()), std::move(running.err));
+  return process;
+}
+
 Result<> BackgroundProcess::write(std::string_view input, bool then_end, const Cancel& cancel) {
   const std::scoped_lock lock(input_mutex_);
   if (const auto code = child_->exit_code()) {
     return fail(Code::failed, "Process {} has exited with code {}. Poll it for its last output.", id_, *code);
   }
-  if (!input_) return fail(Code::failed, "The input of process {} was closed with `eof`.", id_);
+  if (!input_)
+    return fail(Code::failed, "The input of process {} is closed: it got `eof`, or `shell` started it.", id_);
   std::string bytes(input);
   if (!bytes.empty()) inside_line_ = !bytes.ends_with('\n') && !bytes.ends_with('\r');
   // Inside a line, the first one only hands that line over.

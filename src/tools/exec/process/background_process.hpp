@@ -2,6 +2,7 @@
 #pragma once
 
 #include "os/live_child.hpp"
+#include "os/run.hpp"
 #include "tools/exec/launcher.hpp"
 #include "tools/exec/process/line_finder.hpp"
 
@@ -21,6 +22,9 @@ class BackgroundProcess final : private os::LiveChild::Observer {
   static Result<std::shared_ptr<BackgroundProcess>> start(std::string id, const Launch& launch,
                                                           const ProcessOptions& options, Notify notify,
                                                           const Cancel& cancel);
+  // For a command that was started in the foreground. It has no input, and tells of its exit.
+  static std::shared_ptr<BackgroundProcess> adopt(std::string id, const Launch& launch, os::Running running,
+                                                  Notify notify);
 
   const std::string& id() const { return id_; }
   // One line.
@@ -32,7 +36,8 @@ class BackgroundProcess final : private os::LiveChild::Observer {
 
   // `timeout` when the process stops reading; the error says how much it got.
   Result<> write(std::string_view input, bool then_end, const Cancel& cancel);
-  void notify_on_exit(bool wanted) { notify_on_exit_ = wanted; }
+  // Gives what was wanted before.
+  bool notify_on_exit(bool wanted) { return notify_on_exit_.exchange(wanted); }
   // Without a notice of the exit.
   void stop() {
     notify_on_exit_ = false;

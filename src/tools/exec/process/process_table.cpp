@@ -8,6 +8,23 @@ namespace adze {
 
 Result<std::shared_ptr<BackgroundProcess>> ProcessTable::start(const Launch& launch, const ProcessOptions& options,
                                                                const CallContext& caller) {
+  return add(
+      [&](std::string id, auto notify) {
+        return BackgroundProcess::start(std::move(id), launch, options, std::move(notify), caller.cancel());
+      },
+      caller);
+}
+
+Result<std::shared_ptr<BackgroundProcess>> ProcessTable::adopt(const Launch& launch, os::Running& running,
+                                                               const CallContext& caller) {
+  return add(
+      [&](std::string id, auto notify) {
+        return BackgroundProcess::adopt(std::move(id), launch, std::move(running), std::move(notify));
+      },
+      caller);
+}
+
+Result<std::shared_ptr<BackgroundProcess>> ProcessTable::add(const Make& make, const CallContext& caller) {
   const std::scoped_lock starting(starting_);
   if (running().size() >= most_running) {
     return fail(Code::limit, "{} processes are running, which is the most. Stop one first.", most_running);
@@ -20,8 +37,7 @@ Result<std::shared_ptr<BackgroundProcess>> ProcessTable::start(const Launch& lau
     censor(notice);
     inbox->post_notice(std::move(notice));
   };
-  auto process =
-      TRY(BackgroundProcess::start(fmt::format("p{}", ++started_), launch, options, notify, caller.cancel()));
+  auto process = TRY(make(fmt::format("p{}", ++started_), notify));
   const std::scoped_lock lock(mutex_);
   rows_.push_back({caller.agent_name(), process});
   return process;

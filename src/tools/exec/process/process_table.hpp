@@ -20,6 +20,9 @@ class ProcessTable {
 
   Result<std::shared_ptr<BackgroundProcess>> start(const Launch& launch, const ProcessOptions& options,
                                                    const CallContext& caller);
+  // `running` is left as it is when the table is full.
+  Result<std::shared_ptr<BackgroundProcess>> adopt(const Launch& launch, os::Running& running,
+                                                   const CallContext& caller);
   Result<std::shared_ptr<BackgroundProcess>> find(const std::string& agent, std::string_view id) const;
   // The oldest first.
   Processes of(const std::string& agent) const;
@@ -36,6 +39,9 @@ class ProcessTable {
     std::shared_ptr<BackgroundProcess> process;
   };
 
+  using Make = std::function<Result<std::shared_ptr<BackgroundProcess>>(std::string id, BackgroundProcess::Notify)>;
+
+  Result<std::shared_ptr<BackgroundProcess>> add(const Make& make, const CallContext& caller);
   Processes select(const std::function<bool(const Row&)>& wanted) const;
   void forget(const Processes& processes);
 

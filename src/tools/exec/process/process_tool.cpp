@@ -10,14 +10,12 @@ namespace {
 
 using Until = os::LiveChild::Until;
 
-constexpr std::int64_t default_exit_wait_ms = 120'000;
+constexpr Millis default_exit_wait(120'000);
 constexpr std::int64_t longest_wait_ms = 600'000;
 // Past the KILL that follows a TERM.
 constexpr Millis stop_patience(3000);
 
-Millis wait_of(const Json& arguments, std::int64_t fallback) {
-  return Millis(std::min(integer_at(arguments, "waitMs", fallback), longest_wait_ms));
-}
+Millis wait_of(const Json& arguments) { return Millis(std::min(integer_at(arguments, "waitMs"), longest_wait_ms)); }
 
 std::string state_in_words(std::optional<int> exit_code) {
   return exit_code ? fmt::format("exited with code {}", *exit_code) : "is running";
@@ -54,9 +52,23 @@ ToolResult stop_process(BackgroundProcess& process, const Cancel& cancel) {
   return news_of(process, was_running ? " It was told to stop." : "");
 }
 
-ToolResult await_exit(BackgroundProcess& process, Millis wait, bool notify_if_late, CallContext& call) {
+// Models that fill in every argument send a `waitMs` of 0 beside `waitForExit`.
+os::Woke show_until_exit(BackgroundProcess& process, Millis wait, const CallContext& call) {
   const auto listening = process.child().listen([&](std::string_view bytes) { call.progress(bytes); });
-  const os::Woke woke = process.child().wait(Until::exit, after(wait), call.cancel());
+  return process.child().wait(Until::exit, after(wait > Millis(0) ? wait : default_exit_wait), call.cancel());
+}
+
+// The result tells of the exit, so no notice needs to.
+Result<ToolResult> poll_for_exit(BackgroundProcess& process, Millis wait, const CallContext& call) {
+  const bool notifies = process.notify_on_exit(false);
+  const os::Woke woke = show_until_exit(process, wait, call);
+  process.notify_on_exit(notifies);
+  if (woke == os::Woke::cancelled) return cancelled();
+  return news_of(process);
+}
+
+ToolResult await_exit(BackgroundProcess& process, Millis wait, bool notify_if_late, CallContext& call) {
+  const os::Woke woke = show_until_exit(process, wait, call);
   if (woke == os::Woke::ready) return news_of(process);
   if (woke == os::Woke::timeout) {
     process.notify_on_exit(notify_if_late);
@@ -106,9 +118,7 @@ class ProcessCalls {
                                  .notify_on_exit = flag_at(arguments, "notifyOnExit", !waits),
                                  .notify_on_match = text_at(arguments, "notifyOnMatch")};
     const bool notify_if_late = flag_at(arguments, "notifyOnExit", true);
-    // Models that fill in every argument send a 0 beside `waitForExit`.
-    Millis wait = wait_of(arguments, 0);
-    if (waits && wait == Millis(0)) wait = Millis(default_exit_wait_ms);
+    const Millis wait = wait_of(arguments);
 
     const auto run = [=, table = table_](CallContext& call) -> Result<ToolResult> {
       const auto process = TRY(table->start(launch, options, call));
@@ -134,8 +144,10 @@ class ProcessCalls {
     }
     const auto& process = *found;
     prepared.effects.unverified = process->unverified();
-    const Millis wait = wait_of(arguments, 0);
-    if (action == "poll") {
+    const Millis wait = wait_of(arguments);
+    if (action == "poll" && flag_at(arguments, "waitForExit")) {
+      prepared.run = [=](CallContext& call) { return poll_for_exit(*process, wait, call); };
+    } else if (action == "poll") {
       prepared.run = [=](CallContext& call) { return poll_process(*process, wait, call.cancel()); };
     } else if (action == "stop") {
       prepared.run = [=](CallContext& call) { return stop_process(*process, call.cancel()); };
@@ -180,7 +192,9 @@ Tool process_tool(std::shared_ptr<const Launcher> launcher, std::shared_ptr<Proc
                  {.name = "command", .about = "spawn"},
                  {.name = "cwd", .about = "spawn"},
                  {.name = "pty", .type = Type::boolean, .about = "spawn: give it a terminal"},
-                 {.name = "waitForExit", .type = Type::boolean, .about = "spawn: wait up to waitMs, default 120000"},
+                 {.name = "waitForExit",
+                  .type = Type::boolean,
+                  .about = "spawn, poll: wait up to waitMs, default 120000"},
                  {.name = "notifyOnExit", .type = Type::boolean, .about = "spawn: default true when not waiting"},
                  {.name = "notifyOnMatch", .about = "spawn: notify once when the output holds this literal text"},
                  {.name = "id", .about = "poll, write, stop"},

@@ -1,11 +1,12 @@
 // The driver of `bun_repl`, on Bun or on Node.js 18 and later; interpreter.hpp has the protocol.
 import { Buffer } from "node:buffer";
-import { readlinkSync, writeSync } from "node:fs";
+import { readlinkSync, statSync, writeSync } from "node:fs";
 import { createRequire } from "node:module";
 import { Socket } from "node:net";
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
+import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
 import { runInThisContext } from "node:vm";
 
@@ -276,6 +277,43 @@ function leaveDeletedFolder() {
   }
 }
 
+const requireHere = createRequire(`${workspace}/[cell]`);
+
+/** The files of all modules that are loaded. Node.js tells those of ES modules to a debugger alone. */
+async function loadedFiles() {
+  const files = Object.keys(requireHere.cache);
+  if (bun) return files;
+  const session = new (await import("node:inspector")).Session();
+  session.connect();
+  session.on("Debugger.scriptParsed", ({ params: { url } }) => {
+    if (url.startsWith("file:")) files.push(fileURLToPath(url));
+  });
+  session.post("Debugger.enable");
+  session.disconnect();
+  return files;
+}
+
+/** @param {string} file */
+function stampOf(file) {
+  const status = statSync(file, { throwIfNoEntry: false });
+  return `${status?.mtimeMs} ${status?.size} ${status?.ino}`;
+}
+
+/** The workspace's modules, each with the stamp that its file had. @type {Map<string, string>} */
+const imported = new Map();
+
+/** A module stays as it was imported, so a cell would run old code after an edit, without a word. @param {string} code */
+async function reportChangedModules(code) {
+  const stale = [...imported].filter(([file, stamp]) => stampOf(file) !== stamp).map(([file]) => file);
+  const fresh = /\b(import|require)\b/.test(code) ? await loadedFiles() : [];
+  for (const file of [...stale, ...fresh]) {
+    if (file.startsWith(`${workspace}/`) && !file.includes("/node_modules/")) imported.set(file, stampOf(file));
+  }
+  if (stale.length === 0) return;
+  const names = stale.map((file) => file.slice(workspace.length + 1)).join(", ");
+  writeAll(2, Buffer.from(`[${names} changed on disk after the import. The old code still runs: use the action reset.]\n`));
+}
+
 const evaluate = bun ? bunEvaluator() : await nodeEvaluator();
 let interruptedCell = 0;
 let onInterrupt = () => {};
@@ -295,12 +333,14 @@ async function answer({ cell, code, timeout_ms }) {
       return value === undefined ? {} : { value: shortened(inspect(value, { depth: 4, maxStringLength: null })) };
     } catch (thrown) {
       return Object(thrown).code === TIMED_OUT ? { timed_out: true } : { error: describe(thrown) };
+    } finally {
+      await reportChangedModules(code).catch(() => {}); // the cell's own result matters more
     }
   };
   return Promise.race([run(), interrupted]);
 }
 
-Reflect.set(globalThis, "require", createRequire(`${workspace}/[cell]`));
+Reflect.set(globalThis, "require", requireHere);
 process.execArgv = []; // or a forked child would run this driver
 process.on("uncaughtException", (thrown) => console.error(describe(thrown)));
 process.on("unhandledRejection", (thrown) => console.error(describe(thrown)));

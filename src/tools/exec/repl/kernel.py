@@ -71,6 +71,43 @@ def take_figures(value: object) -> list[str]:
     return [png_of(figure) for figure in figures[:MOST_FIGURES]]
 
 
+class ModuleWatch:
+    """Python keeps an imported module as it was, so a cell would run old code after an edit, without a word."""
+
+    def __init__(self, workspace: str) -> None:
+        self.prefix = os.path.join(workspace, "")
+        self.count = 0
+        self.known: dict[str, tuple[str, object, object]] = {}  # by name: the path, the spec and the file's stamp
+
+    @staticmethod
+    def stamp(path: str) -> object:
+        try:
+            status = os.stat(path)
+        except OSError:
+            return None
+        return (status.st_mtime_ns, status.st_size, status.st_ino)
+
+    def report(self) -> str:
+        """Names each change once, and notes the modules that are new."""
+        stale = []
+        for name, (path, spec, stamp) in list(self.known.items()):
+            # A reload gives the module another spec.
+            now = (path, getattr(sys.modules.get(name), "__spec__", None), self.stamp(path))
+            if now[1] is spec and now[2] != stamp:
+                stale.append(path[len(self.prefix) :])
+            self.known[name] = now
+        if len(sys.modules) != self.count:
+            self.count = len(sys.modules)
+            for name, module in list(sys.modules.items()):
+                # A lazy module would load itself if it were asked for an attribute in the usual way.
+                own = object.__getattribute__(module, "__dict__") if issubclass(type(module), types.ModuleType) else {}
+                path = str(own.get("__file__"))
+                if name not in self.known and path.startswith(self.prefix) and "site-packages" not in path:
+                    self.known[name] = (path, own.get("__spec__"), self.stamp(path))
+        advice = "The old code still runs: use importlib.reload, or the action reset."
+        return f"[{', '.join(stale)} changed on disk after the import. {advice}]\n" if stale else ""
+
+
 class Kernel:
     def __init__(self) -> None:
         # pickle and dataclasses look for a cell's classes in `__main__`.
@@ -79,6 +116,7 @@ class Kernel:
         self.names = vars(sys.modules["__main__"])
         self.loop: Any = None
         self.workspace = os.getcwd()
+        self.modules = ModuleWatch(self.workspace)
         # A write to this pipe raises SIGINT here. Sent from outside, the signal would end the sandbox around us.
         self.interrupts = set_aside(5)
         pid = os.getpid()
@@ -143,6 +181,8 @@ class Kernel:
         for stream in (sys.stdout, sys.stderr):
             with contextlib.suppress(Exception):  # the code may have put anything there
                 stream.flush()
+        with contextlib.suppress(Exception):
+            os.write(2, os.fsencode(self.modules.report()))
         return reply
 
 

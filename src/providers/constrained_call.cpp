@@ -1,0 +1,32 @@
+#include "providers/constrained_call.hpp"
+
+#include "base/bytes.hpp"
+
+namespace adze {
+
+std::string schema_of_one_call(const Request& request) {
+  JsonList calls;
+  const auto add = [&](const ToolSpec& tool) {
+    // The name comes first, so that the model has chosen a tool when it writes the arguments.
+    const std::string properties = dump_with({{"name", {{"const", tool.name}}}}, "arguments", tool.parameters);
+    calls.add_text(dump_with({{"type", "object"}, {"required", {"name", "arguments"}}, {"additionalProperties", false}},
+                             "properties", properties));
+  };
+  std::ranges::for_each(request.prefix->tools, add);
+  for (const LateTool& tool : late_tools(request)) add(*tool.spec);
+  return dump_with(Json::object(), "anyOf", calls.take());
+}
+
+void take_text_as_call(Reply& reply) {
+  Message& message = reply.message;
+  const Json call = parse_json(message.text).value_or(Json());
+  if (!message.calls.empty() || text_at(call, "name").empty() || !at(call, "arguments").is_object()) return;
+  // The model will read its call again as an example, so the arguments keep their order where they can be cut out.
+  const std::size_t start = message.text.find('{', message.text.find('{') + 1);
+  std::string arguments = message.text.substr(start, message.text.rfind('}') - start);
+  if (parse_json(arguments) != at(call, "arguments")) arguments = dump(at(call, "arguments"));
+  message.calls.push_back({"call_" + random_hex(12), text_at(call, "name"), std::move(arguments)});
+  message.text.clear();
+}
+
+}  // namespace adze
