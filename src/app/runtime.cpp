@@ -35,7 +35,7 @@ Result<std::unique_ptr<Agent>> make_agent(Runtime& runtime, AgentContext context
 
 bool wants_brief_tools(const Settings& settings, const Model& model) {
   const Json& wish = settings.get("model.brief_tools");
-  return wish.is_boolean() ? wish == true : model.provider() == "local" && model.window() <= 8192;
+  return wish.is_boolean() ? wish == true : model.wants_brief_tools();
 }
 
 }  // namespace

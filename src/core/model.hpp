@@ -63,6 +63,8 @@ class Model {
   virtual std::string name() const = 0;
   // In tokens. It never waits, so it may change once the server has answered.
   virtual std::int64_t window() const = 0;
+  // Whether it is so small that it fills in every argument that it is told of.
+  virtual bool wants_brief_tools() const { return false; }
   // One try; see request_reply.
   virtual ModelResult<Reply> stream(const Request& request, const OnDelta& on_delta, const Cancel& cancel) = 0;
 };

@@ -10,4 +10,4 @@ def test_each_task_is_sound():
     run = subprocess.run(
         [sys.executable, "-B", CHECKOUT / "bench/tasks.py", "--check"], capture_output=True, check=False
     )
-    assert run.stdout == b"20 of 20 tasks are sound.\n", run
+    assert run.stdout == b"32 of 32 tasks are sound.\n", run

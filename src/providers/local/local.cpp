@@ -16,17 +16,23 @@ constexpr std::int64_t largest_usual_window = 32'768;
 
 Path models_folder() { return os::cache_folder() / "models"; }
 
+// Some small models come with a template that leaves their own calls out of the history, or knows no tools at all.
+std::optional<std::string_view> template_in_place_of(std::string_view own) {
+  if (!own.contains("<|im_start|>") || own.contains("tool_calls")) return std::nullopt;
+  if (!own.contains("tools")) return "providers/local/chatml_tools.jinja";
+  if (own.contains("<tool_call>") && own.contains("/no_think")) return "providers/local/smollm3_tools.jinja";
+  return std::nullopt;
+}
+
 Result<local::Launch> plan_launch(const Path& program, const local::ModelFile& model, const LocalWish& wish) {
   const local::GgufSummary summary = TRY(local::read_gguf_summary(model.path));
   local::Launch launch{.program = program, .model = model.path, .window = wish.window};
   if (launch.window <= 0) launch.window = largest_usual_window;
   if (summary.trained_window > 0) launch.window = std::min(launch.window, summary.trained_window);
 
-  if (summary.chat_template.contains("tools")) return launch;
-  if (summary.chat_template.contains("<|im_start|>")) {
-    const std::string chat_template(embedded("providers/local/chatml_tools.jinja"));
-    launch.more_arguments = {"--chat-template", chat_template, "--temp", "0.2"};
-  } else {
+  if (const auto fitting = template_in_place_of(summary.chat_template)) {
+    launch.more_arguments = {"--chat-template", std::string(embedded(*fitting)), "--temp", "0.2"};
+  } else if (!summary.chat_template.contains("tools")) {
     wish.notify(fmt::format("{} has no chat template for tools, and may not be able to call any.", model.name));
   }
   return launch;
@@ -62,6 +68,7 @@ Result<std::shared_ptr<LocalServer>> start_local_server(const LocalWish& wish, c
   server->key = server->process->key();
   server->model_name = to_utf8(model.name);
   server->window = launch.window;
+  server->small_model = launch.window <= 8192 || !launch.more_arguments.empty();
   return server;
 }
 

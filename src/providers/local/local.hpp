@@ -26,6 +26,7 @@ struct LocalServer {
   std::string key;
   std::string model_name;
   std::int64_t window = 0;
+  bool small_model = false;
 };
 
 // Returns once the server is ready. `unavailable` when there is no llama-server or no model, saying how to get it.

@@ -11,6 +11,7 @@ class WatchedModel final : public Model {
   std::string provider() const override { return model_->provider(); }
   std::string name() const override { return model_->name(); }
   std::int64_t window() const override { return model_->window(); }
+  bool wants_brief_tools() const override { return server_->small_model; }
 
   ModelResult<Reply> stream(const Request& request, const OnDelta& on_delta, const Cancel& cancel) override {
     auto reply = model_->stream(request, on_delta, cancel);

@@ -59,7 +59,7 @@ Result<Prepared> prepare_recall(const Json& arguments, CallContext& /*context*/)
 Tool read_tool_result_tool() {
   return {.name = "read_tool_result",
           .summary = "page a cut result",
-          .description = "Read the whole text of an earlier call's result, in pages, or its lines that hold query.",
+          .description = "Read more of an earlier call's result.",
           .params = {{.name = "id", .required = true},
                      {.name = "offset", .type = Type::integer, .min = 0},
                      {.name = "query"}},

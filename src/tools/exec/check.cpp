@@ -26,6 +26,12 @@ std::size_t hash_of_files(const Workspace& workspace, const Cancel& cancel) {
 
 Result<> Check::before_turn(AgentContext& agent, const Message* /*prompt*/, const Cancel& /*cancel*/) {
   if (agent.is_worker()) return {};
+  const std::string text =
+      fmt::format("[When you have answered, the user's check `{}` is run, and must pass.]", options_.command);
+  const auto tells_it = [&](const auto& message) { return message->topic == "check" && message->text == text; };
+  if (std::ranges::none_of(agent.transcript->request().messages, tells_it)) {
+    agent.inbox->post({.role = Role::notice, .text = text, .topic = "check"}, Inbox::Urgency::quiet);
+  }
   runs_ = failures_ = 0;
   exit_code_.reset();
   passed_ = false;
@@ -106,8 +112,8 @@ Result<Objection> Check::before_stop(AgentContext& agent, const std::string& /*a
   agent.must_call = !changed;
   return fmt::format("The user's check `{}` {}.\n{}{}{}", options_.command, how, result->text,
                      result->text.empty() ? "" : "\n",
-                     changed ? "Fix the cause, not the check."
-                             : "You have changed no file. Fix the cause, not the check, with a call.");
+                     changed || runs_ > 1 ? "Fix the cause, not the check."
+                                          : "You have changed no file. Fix the cause, not the check, with a call.");
 }
 
 Json Check::outcome() const {

@@ -89,7 +89,7 @@ Tool shell_tool(std::shared_ptr<const Launcher> launcher, std::shared_ptr<Proces
       .summary = "run a command",
       .description = "Run a bash command in the workspace. No stdin or terminal; each call starts anew.",
       .params = {{.name = "command", .required = true},
-                 {.name = "args", .type = Type::array, .about = "Run command as a program with these, without a shell"},
+                 {.name = "args", .type = Type::array, .about = "Run command with these, and no shell"},
                  {.name = "cwd"},
                  {.name = "timeoutSeconds", .type = Type::number, .about = "Kill it after this"},
                  {.name = "environment", .type = Type::object},

@@ -97,11 +97,10 @@ Tool write_file_tool(const Workspace& workspace) {
   return {
       .name = "write_file",
       .summary = "create or replace a file",
-      .description =
-          "Create a file and its folders, or replace one that you have read. To change a part, use edit_file.",
+      .description = "Create a file, or replace one that you have read.",
       .params = {{.name = "path", .required = true},
                  {.name = "content", .required = true},
-                 {.name = "mode", .about = "Default checked", .choices = {"checked", "create", "append", "overwrite"}},
+                 {.name = "mode", .choices = {"checked", "create", "append", "overwrite"}},
                  {.name = "dryRun", .type = Type::boolean}},
       .essentials = {"path", "content"},
       .tier = Tier::write,

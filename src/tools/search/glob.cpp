@@ -44,10 +44,9 @@ Tool glob_tool(const Workspace& workspace) {
   return {
       .name = "glob",
       .summary = "find files by name",
-      .description =
-          "List files whose path matches a glob, with *, ** and {,}. A pattern with no / matches at any depth.",
+      .description = "List files by glob. One with no / matches at any depth.",
       .params = {{.name = "pattern", .required = true},
-                 {.name = "path", .about = "Folder to start in"},
+                 {.name = "path"},
                  {.name = "includeIgnored", .type = Type::boolean},
                  {.name = "offset", .type = Type::integer, .min = 0}},
       .essentials = {"pattern"},

@@ -5,11 +5,13 @@
 #include "tools/search/matching_files.hpp"
 #include "tools/search/scan.hpp"
 #include "tools/search/search.hpp"
+#include "workspace/seen.hpp"
 
 namespace adze {
 namespace {
 
 constexpr std::int64_t max_context_lines = 50;
+constexpr std::size_t most_files_counted_as_read = 10;
 
 struct GrepCall {
   enum class Gives : std::uint8_t { lines, paths, counts };
@@ -55,7 +57,10 @@ void append_lines(ToolResult& result, const std::string& path, std::span<const S
   }
 }
 
-Result<ToolResult> page_of_lines(const GrepCall& call, MatchingFiles& found, const Cancel& cancel) {
+Result<ToolResult> page_of_lines(const GrepCall& call, MatchingFiles& found, const CallContext& caller) {
+  const Cancel& cancel = caller.cancel();
+  // A passage with its context is as good as a read in part, and a model goes straight on to edit it.
+  const bool counts_as_read = call.context > 0 && found.files.size() <= most_files_counted_as_read;
   const ResultPage page(call.offset, total_lines(found.files));
   const LineMatcher matcher = call.definitions ? TRY(LineMatcher::compile("", {})) : call.matcher;
   BlockReader reader;
@@ -71,7 +76,10 @@ Result<ToolResult> page_of_lines(const GrepCall& call, MatchingFiles& found, con
     const std::uint64_t end = std::min(page.end, before + file.count);
     const std::uint64_t skip = first - std::exchange(before, before + file.count);
     if (first >= end) continue;
+    const auto version = counts_as_read ? Seen::version_of(call.scope.workspace(), file.path) : cancelled();
     if (const auto lines = lines_of(file.path, {skip, end - first, call.context, file.lines})) {
+      // A file that was read before keeps that state, so that what changed elsewhere in it still makes it stale.
+      if (const Seen seen(caller.transcript()); version && !seen.has(file.path)) seen.mark(file.path, *version);
       append_lines(result, file.path, *lines, call.context > 0);
     } else {
       found.left_out.unreadable.add(file.path);
@@ -82,7 +90,8 @@ Result<ToolResult> page_of_lines(const GrepCall& call, MatchingFiles& found, con
   return result;
 }
 
-Result<ToolResult> run_grep(const GrepCall& call, SearchIndex& index, const Cancel& cancel) {
+Result<ToolResult> run_grep(const GrepCall& call, SearchIndex& index, const CallContext& caller) {
+  const Cancel& cancel = caller.cancel();
   const std::uint64_t enough = call.gives == GrepCall::Gives::paths ? 1 : UINT64_MAX;
   // One file is simply read, so that the result can say when it is binary.
   SearchIndex::Query query =
@@ -93,7 +102,7 @@ Result<ToolResult> run_grep(const GrepCall& call, SearchIndex& index, const Canc
   std::ranges::sort(found.files, {}, &MatchingFile::path);
   ToolResult result;
   if (call.gives == GrepCall::Gives::lines) {
-    result = TRY(page_of_lines(call, found, cancel));
+    result = TRY(page_of_lines(call, found, caller));
   } else if (call.gives == GrepCall::Gives::counts) {
     result = page_of_counts(found.files, call.offset);
   } else {
@@ -121,8 +130,12 @@ Result<Prepared> prepare_grep(const Workspace& workspace, const std::shared_ptr<
   const std::string& pattern = text_at(arguments, "pattern");
   const bool literal = flag_at(arguments, "literal");
   SearchScope scope = TRY(SearchScope::of(workspace, arguments, text_at(arguments, "glob")));
-  LineMatcher matcher =
-      TRY(LineMatcher::compile(pattern, {.literal = literal, .ignore_case = flag_at(arguments, "ignoreCase")}));
+  const bool ignore_case = flag_at(arguments, "ignoreCase");
+  auto compiled = LineMatcher::compile(pattern, {.literal = literal, .ignore_case = ignore_case});
+  // A bad pattern is most often code that was meant as text, so the error shows what that would find.
+  const auto bad_pattern = compiled ? std::nullopt : std::optional(compiled.error());
+  if (bad_pattern) compiled = LineMatcher::compile(pattern, {.literal = true, .ignore_case = ignore_case});
+  LineMatcher matcher = TRY(std::move(compiled));
   GrepCall call{.scope = scope,
                 .matcher = std::move(matcher),
                 .definitions = flag_at(arguments, "definitions"),
@@ -139,8 +152,13 @@ Result<Prepared> prepare_grep(const Workspace& workspace, const std::shared_ptr<
   } else if (!literal && looks_like_a_call(pattern)) {
     call.hint = " In a regex ( ) only group. Search for the name alone, or write \\( and \\).";
   }
-  return scope.prepared(pattern,
-                        [call, index](CallContext& context) { return run_grep(call, *index, context.cancel()); });
+  return scope.prepared(pattern, [call, index, bad_pattern](CallContext& context) -> Result<ToolResult> {
+    ToolResult result = TRY(run_grep(call, *index, context));
+    if (!bad_pattern) return result;
+    const bool found = integer_at(result.data, "total") > 0;
+    return fail(bad_pattern->code, "{}{}", bad_pattern->message,
+                found ? "\nAs plain text, it is here:\n" + result.text : "");
+  });
 }
 
 }  // namespace
@@ -150,14 +168,14 @@ Tool grep_tool(const Workspace& workspace) {
   return {
       .name = "grep",
       .summary = "search the text of files",
-      .description = "Search file contents line by line with an RE2 regex. Skips what git ignores.",
+      .description = "Search the lines of files with an RE2 regex.",
       .params = {{.name = "pattern", .required = true},
-                 {.name = "path", .about = "File or folder"},
+                 {.name = "path"},
                  {.name = "glob", .about = "Only these files, as *.{c,h}"},
                  {.name = "literal", .type = Type::boolean},
                  {.name = "ignoreCase", .type = Type::boolean},
-                 {.name = "context", .type = Type::integer, .about = "Lines around each match", .min = 0},
-                 {.name = "definitions", .type = Type::boolean, .about = "Only where a name that matches is declared"},
+                 {.name = "context", .type = Type::integer, .about = "Lines", .min = 0},
+                 {.name = "definitions", .type = Type::boolean, .about = "Only declarations"},
                  {.name = "pathsOnly", .type = Type::boolean},
                  {.name = "countOnly", .type = Type::boolean},
                  {.name = "includeIgnored", .type = Type::boolean},
