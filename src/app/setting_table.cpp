@@ -19,8 +19,8 @@ constexpr auto rows = std::to_array<SettingRow>({
     {"model.stall_seconds", amount, any_project, "",
      "A reply that is silent this long is tried again: 120, or 900 for a local model."},
     {"model.brief_tools", flag, any_project, "",
-     "For a very small model: six tools, with their essential arguments only. On for a local model with a window of at "
-     "most 8,192 tokens."},
+     "For a very small model: six tools, with their essential arguments only. On for a local model that needs adze's "
+     "template, or has a window of at most 8,192 tokens."},
     {"model.review", text, trusted_project, "", "The model that reviews calls in auto mode; else the session's."},
     {"models", table, trusted_project, "", "Windows and prices by model name; see providers.md."},
     {"local.server", text, trusted_project, "", "The path of `llama-server`."},

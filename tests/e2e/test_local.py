@@ -84,6 +84,14 @@ def test_a_model_without_tools_gets_a_template_or_a_warning(adze, local):
     assert "no chat template for tools" in local.works(adze.write("other.gguf", tiny_gguf(b"[INST]"))).err
 
 
+def test_a_template_that_forgets_earlier_calls_is_replaced(adze, local):
+    forgetful = b"<|im_start|> /no_think tools <tool_call>"
+    local.works(adze.write("smollm3.gguf", tiny_gguf(forgetful)))
+    assert "/no_think" in local.option("--chat-template") and "tool_calls" in local.option("--chat-template")
+    local.works(adze.write("whole.gguf", tiny_gguf(forgetful + b" message.tool_calls")))
+    assert local.option("--chat-template") is None
+
+
 @pytest.mark.parametrize(
     ("model", "words"),
     [

@@ -129,3 +129,27 @@ def test_a_repl_names_a_module_that_changed_once(adze, repl, files, code):
     adze.write(deep, "12345")
     assert f"[{deep} changed on disk" in tool(repl, code="1")["text"]
     assert "changed" not in tool(repl, code="1")["text"]
+
+
+def test_a_grep_with_context_counts_as_a_first_read_only(adze):
+    adze.write("a", "one\ntwo\n")
+    tool = adze.pipe()
+    tool("grep", pattern="two")
+    assert tool("edit_file", path="a", old="two", new="2")["error"] == "not_read"
+    tool("grep", pattern="two", context=1)
+    assert tool("edit_file", path="a", old="two", new="2")["ok"]
+    adze.write("a", "other\n" + "\n" * 9 + "2\n")
+    tool("grep", pattern="2", context=1)
+    assert tool("edit_file", path="a", old="2", new="two")["error"] == "stale"
+
+
+def test_a_bad_pattern_shows_what_it_finds_as_text(adze):
+    adze.write("a", "total(1)\n")
+    result = adze.pipe()("grep", pattern="total(")
+    assert result["error"] == "invalid_arguments" and result["text"].endswith("a:1:total(1)")
+
+
+def test_the_model_is_told_of_the_check_once(adze, model):
+    adze.ask(model, "--check", "true # mine")
+    adze.ask(model, "--check", "true # mine", "--continue")
+    assert [request.text.count("true # mine") for request in model.requests] == [1, 1]
