@@ -84,9 +84,9 @@ Result<bool> meets_target(const Path& scratch) {
   SilentHost host;
   std::filesystem::create_directories(scratch / "work");
   const auto runtime = TRY(assemble({.workspace = scratch / "work", .kind = SessionKind::tools}, host, {}));
-  runtime->tools.add(idle_tool());
+  runtime->tools().add(idle_tool());
   Agent unwritten(
-      {.host = host, .tools = runtime->tools, .transcript = TRY(Transcript::open(std::make_unique<UnwrittenLog>()))},
+      {.host = host, .tools = runtime->tools(), .transcript = TRY(Transcript::open(std::make_unique<UnwrittenLog>()))},
       *runtime->gate, runtime->extensions, nullptr);
   const os::Fd file = TRY(os::open_to_append(scratch / "writes"));
   std::vector<double> without_file;
@@ -94,7 +94,7 @@ Result<bool> meets_target(const Path& scratch) {
   std::vector<double> writes;
   while (writes.size() < rounds) {
     without_file.push_back(TRY(time_dispatch(unwritten)));
-    with_file.push_back(TRY(time_dispatch(*runtime->agent)));
+    with_file.push_back(TRY(time_dispatch(runtime->agent())));
     writes.push_back(time_writes(file.get()));
   }
   const double dispatch = print_spread("100 calls, without the log's file", std::move(without_file));

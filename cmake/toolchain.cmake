@@ -7,6 +7,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 raises these wrongly inside std::string and std::optional once it optimises.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # See src/base/mutex.hpp.
+  add_compile_options(-Wthread-safety -Werror=thread-safety)
+endif()
 if(ADZE_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -35,4 +39,4 @@ endif()
 set(adze_common_headers
     <algorithm> <array> <atomic> <chrono> <condition_variable> <deque> <expected> <filesystem> <functional> <map>
     <memory> <mutex> <optional> <set> <span> <stop_token> <string> <thread> <unordered_map> <unordered_set> <variant>
-    <vector> <fmt/core.h> <nlohmann/json.hpp> <base/text.hpp> <core/extension.hpp>)
+    <vector> <fmt/core.h> <nlohmann/json.hpp> <base/mutex.hpp> <base/text.hpp> <core/extension.hpp>)

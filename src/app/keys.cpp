@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/publishing.hpp"
 #include "app/trust.hpp"
 #include "base/text.hpp"
 #include "os/environment.hpp"
@@ -68,7 +69,9 @@ Result<std::optional<Key>> find_key(std::string_view service) {
   return Key{stored, keys_path()};
 }
 
-std::vector<std::string> keys_to_hide(const std::vector<std::string>& passed) {
+namespace {
+
+std::vector<std::string> keys_but(const std::vector<std::string>& passed, const os::SessionEnvironment& environment) {
   // A short one, such as the "none" or "placeholder" that a local server is given, is an ordinary word too.
   constexpr std::size_t shortest = 12;
   std::vector<std::string> keys;
@@ -79,12 +82,27 @@ std::vector<std::string> keys_to_hide(const std::vector<std::string>& passed) {
     keys.push_back(text_at(stored, name.service));  // also where the variable wins
   }
   // These are keys of adze's where it keeps them from children.
-  const os::Variables inherited = os::child_environment({});
   for (const char* name : {"HF_TOKEN", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}) {
-    if (!inherited.contains(name)) keys.emplace_back(trim(os::variable(name).value_or("")));
+    if (environment.withholds(name)) keys.emplace_back(trim(os::variable(name).value_or("")));
   }
   std::erase_if(keys, [](const std::string& key) { return key.size() < shortest; });
   return keys;
+}
+
+}  // namespace
+
+std::vector<std::string> keys_to_hide(const Settings& settings, const os::SessionEnvironment& environment) {
+  return keys_but(settings.texts("shell.pass_env"), environment);
+}
+
+std::vector<std::string> all_keys(const os::SessionEnvironment& environment) { return keys_but({}, environment); }
+
+void set_environment(os::SessionEnvironment& environment, const Settings& settings) {
+  std::vector<std::string> names = {"HF_TOKEN"};
+  for (KeyName& name : key_names()) names.push_back(std::move(name.variable));
+  for (std::string& name : deploy_key_variables(settings)) names.push_back(std::move(name));
+  for (const std::string& passed : settings.texts("shell.pass_env")) std::erase(names, passed);
+  environment.set(std::move(names), settings.brought().variables);
 }
 
 Result<> save_key(std::string_view service, std::string_view key) {

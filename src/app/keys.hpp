@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "app/settings.hpp"
 #include "os/files.hpp"
 
 namespace adze {
@@ -24,8 +25,13 @@ struct Key {
 
 // Nothing when the service has none set. Fails when the file is damaged.
 Result<std::optional<Key>> find_key(std::string_view service);
-// The keys that no model may read: all but those whose variables are `passed` to commands.
-std::vector<std::string> keys_to_hide(const std::vector<std::string>& passed);
+// The keys that no model may read, as they are now: all but those whose variables `shell.pass_env` gives to commands.
+std::vector<std::string> keys_to_hide(const Settings& settings, const os::SessionEnvironment& environment);
+// With those too, for text that leaves the machine.
+std::vector<std::string> all_keys(const os::SessionEnvironment& environment);
+
+// Keeps the variables that hold keys from a session's children, and adds those that the settings give.
+void set_environment(os::SessionEnvironment& environment, const Settings& settings);
 // Both refuse a service that takes no key, and are safe beside other adze.
 Result<> save_key(std::string_view service, std::string_view key);
 Result<> remove_key(std::string_view service);

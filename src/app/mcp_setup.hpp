@@ -1,4 +1,4 @@
-// The MCP servers of a workspace, and those of a running session.
+// The MCP servers of a workspace.
 #pragma once
 
 #include "app/runtime.hpp"
@@ -8,9 +8,7 @@ namespace adze {
 
 // By name. A file that `mcp.config` names wins over the settings, and those over a trusted `.mcp.json`. `warn` hears of
 // a `.mcp.json` that is skipped.
-Result<std::vector<mcp::ServerConfig>> configured_servers(const Settings& settings, const Warn& warn);
-
-// Null when it has none.
-std::shared_ptr<mcp::Servers> servers_of(const Runtime& runtime);
+Result<std::vector<mcp::ServerConfig>> configured_servers(
+    const Settings& settings, const std::shared_ptr<const os::SessionEnvironment>& environment, const Warn& warn);
 
 }  // namespace adze

@@ -10,6 +10,6 @@ media::Config media_config(const Settings& settings);
 std::shared_ptr<media::Studio> media_studio(const Path& workspace);
 
 // Registers the tools of the categories that are on and takes the others away. Also for a session that runs.
-void offer_media_tools(Runtime& runtime, const Settings& settings);
+void offer_media_tools(Scope& scope, const Settings& settings);
 
 }  // namespace adze

@@ -88,28 +88,28 @@ std::string default_model(const Endpoint& endpoint, const Cancel& cancel) {
 }
 
 // scripts/run names a program that installs llama.cpp, where it knows a way to.
-Result<> offer_llama_cpp(const LocalWish& wish, const Cancel& cancel) {
+Result<> offer_llama_cpp(const LocalChoice& choice, const Cancel& cancel) {
   const auto installer = os::variable("ADZE_LLAMA_INSTALLER");
-  if (!installer || !wish.server.empty() || local::find_programs("")) return {};
+  if (!installer || !choice.server.empty() || local::find_programs("")) return {};
   const Path folder = os::data_folder() / "llama.cpp";
-  if (!wish.confirm(
+  if (!choice.confirm(
           fmt::format("A local model needs llama.cpp. Install it from conda-forge into {}?", folder.native()))) {
-    wish.notify("With --yes, llama.cpp is installed from conda-forge, to run a model on this machine.");
+    choice.notify("With --yes, llama.cpp is installed from conda-forge, to run a model on this machine.");
     return {};
   }
-  wish.progress("Installing llama.cpp…");
+  choice.progress("Installing llama.cpp…");
   const os::Finished finished =
       TRY(os::run({.arguments = {*installer, folder}}, {.timeout = std::chrono::hours(1)}, cancel));
   if (finished.cancelled) return cancelled();
   if (finished.exit_code != 0)
-    wish.notify(fmt::format("llama.cpp could not be installed: {}", trim(tail_of(finished.err, 600))));
+    choice.notify(fmt::format("llama.cpp could not be installed: {}", trim(tail_of(finished.err, 600))));
   return {};
 }
 
-Result<std::shared_ptr<LocalServer>> start_local(Endpoint& endpoint, const Settings& settings, const ModelWish& wish,
-                                                 const Cancel& cancel) {
-  LocalWish local{endpoint.model, settings.text("local.server"), endpoint.window, wish.confirm, wish.progress,
-                  wish.notify};
+Result<std::shared_ptr<LocalServer>> start_local(Endpoint& endpoint, const Settings& settings,
+                                                 const ModelChoice& choice, const Cancel& cancel) {
+  LocalChoice local{endpoint.model, settings.text("local.server"), endpoint.window, choice.confirm, choice.progress,
+                    choice.notify};
   if (!local.confirm) local.confirm = [](std::string_view) { return false; };
   if (!local.progress) local.progress = [](std::string_view) {};
   if (!local.notify) local.notify = [](const std::string&) {};
@@ -138,15 +138,16 @@ std::string choose_provider(const Settings& settings, const Cancel& cancel) {
   return ollama && ollama_models(*ollama, cancel) ? "ollama" : "local";
 }
 
-Result<std::shared_ptr<Model>> connect_model(const Settings& settings, const ModelWish& wish, const Cancel& cancel) {
+Result<std::shared_ptr<Model>> connect_model(const Settings& settings, const ModelChoice& choice,
+                                             const Cancel& cancel) {
   Endpoint endpoint =
-      TRY(endpoint_for(settings, wish.provider.empty() ? choose_provider(settings, cancel) : wish.provider));
+      TRY(endpoint_for(settings, choice.provider.empty() ? choose_provider(settings, cancel) : choice.provider));
   const std::string named = ascii_lower(settings.text("model.provider"));
   const bool settings_apply = named.empty() || named == endpoint.provider.name;
-  endpoint.model = wish.name.empty() && settings_apply ? settings.text("model.name") : wish.name;
-  endpoint.effort = wish.effort.empty() ? settings.text("model.effort") : wish.effort;
+  endpoint.model = choice.name.empty() && settings_apply ? settings.text("model.name") : choice.name;
+  endpoint.effort = choice.effort.empty() ? settings.text("model.effort") : choice.effort;
   std::shared_ptr<LocalServer> server;
-  if (endpoint.provider.name == "local") server = TRY(start_local(endpoint, settings, wish, cancel));
+  if (endpoint.provider.name == "local") server = TRY(start_local(endpoint, settings, choice, cancel));
   if (endpoint.model.empty()) endpoint.model = default_model(endpoint, cancel);
   endpoint.facts = TRY(facts_of(endpoint.model, settings.get("models")));
   std::shared_ptr<Model> model = http_model(std::move(endpoint));
@@ -160,14 +161,6 @@ Result<std::string> check_provider(const Settings& settings, const std::string& 
   const auto answer = ask_server(endpoint, url, {}, Millis(5000), cancel);
   if (answer || answer.error().message == "HTTP 404") return endpoint.base_url + " is reachable";
   return fail(Code::unavailable, "{}: {}", url, answer.error().message);
-}
-
-void withhold_keys(const Settings& settings) {
-  std::vector<std::string> names = {"HF_TOKEN"};
-  for (KeyName& name : key_names()) names.push_back(std::move(name.variable));
-  for (std::string& name : deploy_key_variables(settings)) names.push_back(std::move(name));
-  for (const std::string& passed : settings.texts("shell.pass_env")) std::erase(names, passed);
-  os::withhold_from_children(std::move(names));
 }
 
 }  // namespace adze

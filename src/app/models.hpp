@@ -7,7 +7,7 @@
 namespace adze {
 
 // What is empty here comes from the settings.
-struct ModelWish {
+struct ModelChoice {
   std::string provider;
   std::string name;
   std::string effort;
@@ -21,12 +21,9 @@ std::string choose_provider(const Settings& settings, const Cancel& cancel);
 
 // Waits only where a local server must be found or started. `invalid_arguments` when there is no way to the model; its
 // text then lists the ways.
-Result<std::shared_ptr<Model>> connect_model(const Settings& settings, const ModelWish& wish, const Cancel& cancel);
+Result<std::shared_ptr<Model>> connect_model(const Settings& settings, const ModelChoice& choice, const Cancel& cancel);
 
 // Asks the provider's server whether it is there and takes the key, and says so in a few words. It starts no server.
 Result<std::string> check_provider(const Settings& settings, const std::string& provider, const Cancel& cancel);
-
-// Keeps the variables that hold keys from all children, but for those in `shell.pass_env`.
-void withhold_keys(const Settings& settings);
 
 }  // namespace adze

@@ -1,10 +1,12 @@
 // From settings to deploys: for the runtime, and for the commands that publish and unpublish.
 #pragma once
 
-#include "app/runtime.hpp"
+#include "app/settings.hpp"
 #include "tools/deploy/backend.hpp"
 
 namespace adze {
+
+struct Runtime;
 
 // The one that is named, or else the first that has a setting or a key; empty when there is none.
 std::string deploy_backend(const Settings& settings);

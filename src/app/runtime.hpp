@@ -1,21 +1,36 @@
-// An agent with all that it needs, put together in one place for every host.
+// A session: the services that all its agents share, and its main agent. Each host gets one from assemble().
 #pragma once
 
+#include "app/agents.hpp"
+#include "app/scope.hpp"
 #include "app/settings.hpp"
-#include "core/agent.hpp"
+#include "extensions/hooks/hooks.hpp"
+#include "policy/user_policy.hpp"
 #include "session/store.hpp"
-#include "workspace/workspace.hpp"
 
 namespace adze {
 
+class Check;
+class ProcessTable;
+namespace mcp {
+class Servers;
+}
+namespace memory {
+class Session;
+}
+
 struct Options {
   Path workspace = ".";
+  Path origin;  // with --worktree: the workspace that it was made from, to which added folders are relative
   Overrides overrides;
+  std::string agent;               // a named one
   std::vector<std::string> tools;  // only these, all loaded; empty for the usual ones
   SessionChoice session;
   SessionKind kind = SessionKind::conversation;  // `tools` connects to no model at the start
   bool scripted = false;                         // `--json`: a program reads the run
   std::shared_ptr<Model> model;                  // instead of the one that the settings name
+  bool cleared = false;                          // the session follows a /clear
+  std::vector<Tool> own_tools;                   // the host's
   Extensions extensions;                         // the host's own
   // Asks before a download. Without it the answer is no.
   std::function<bool(std::string_view question)> confirm;
@@ -31,42 +46,54 @@ struct BackgroundJob {
   std::function<void()> stop;  // returns at once; empty for a job that outlives the session
 };
 
-// The members are for the wiring, and for hosts between turns.
+// The members are for the wiring, and for hosts between turns. Workers read them from their own threads, so after
+// assemble() only the atomic ones are replaced.
 struct Runtime {
-  Runtime(Options given, Host& its_host, Settings loaded, Workspace opened)
-      : options(std::move(given)), host(its_host), settings(std::move(loaded)), workspace(std::move(opened)) {}
+  Runtime(Options given, Host& its_host, Settings loaded)
+      : options(std::move(given)), host(its_host), settings(std::move(loaded)) {}
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
-  // Destroys the tools first, since what they still run may use any of the rest.
-  ~Runtime() { tools.clear(); }
+  ~Runtime();
 
   Options options;
   Host& host;
   Settings settings;
-  Workspace workspace;
+  // As /media or /deploy last changed them; null until then.
+  std::atomic<std::shared_ptr<const Settings>> switched;
   Path session_path;  // empty when the session is not recorded
-
-  std::unique_ptr<Policy> policy;
+  // The main agent's. It is null where only tools are called.
+  std::atomic<std::shared_ptr<Model>> model;
+  std::shared_ptr<os::SessionEnvironment> environment = std::make_shared<os::SessionEnvironment>();
+  std::unique_ptr<UserPolicy> policy;
   std::unique_ptr<Gate> gate;
-  Toolbox tools;
-  Extensions extensions;
-  // Parts of the system prompt, in order. Each is asked once for an agent, and may be empty.
-  std::vector<std::function<std::string(bool worker)>> prompt_sections;
+  HookSetup hooks;
+  Agents agents;
+  std::string skill_catalogue;
+  // Each of these is null where the session has none.
+  std::shared_ptr<mcp::Servers> servers;
+  std::shared_ptr<memory::Session> memory;
+  std::shared_ptr<ProcessTable> processes;
+  std::shared_ptr<Check> check;
   // Each lists what it has running. Thread-safe, and quick.
   std::vector<std::function<std::vector<BackgroundJob>()>> job_lists;
-  // Compacts the main agent's history now, between turns. `focus` may be empty.
-  std::function<Result<>(std::string_view focus, const Cancel& cancel)> compact;
-  // How the check went in the latest turn. Empty when there is no check.
-  std::function<Json()> check_outcome;
-  std::unique_ptr<Agent> agent;
+  std::unique_ptr<Scope> lead;
+
+  Agent& agent() const { return *lead->agent; }
+  Toolbox& tools() const { return lead->tools; }
+  const FolderSet& folders() const { return lead->place->folders; }
+  const Workspace& workspace() const { return folders().main(); }
 
   void notify(std::string text) const { host.on_event({"", event::Notice{std::move(text)}}); }
   Mode starting_mode() const { return mode_named(settings.text("policy.mode")).value_or(Mode::normal); }
+  // Takes the session's keys out of text that reaches a model. Thread-safe.
+  void hide_keys(std::string& text) const;
 
   // The session's model for an empty name, else that model of the same provider. Thread-safe.
-  Result<std::shared_ptr<Model>> model_named(const std::string& name, const Cancel& cancel);
-  // A fresh agent behind the same gate, with the same tools and extensions. Thread-safe.
-  Result<std::unique_ptr<Agent>> make_worker(const std::string& name, std::shared_ptr<Model> model);
+  Result<std::shared_ptr<Model>> model_named(const std::string& name, const Cancel& cancel) const;
+  // The same for a name from an agent's or a command's file, which means the session's where the provider lacks it.
+  Result<std::shared_ptr<Model>> model_for_file(const std::string& name, const Cancel& cancel) const;
+  // Between turns.
+  void set_model(std::shared_ptr<Model> other);
 };
 
 // `host` must outlive the runtime. `invalid_arguments` means bad flags or settings, or no way to any model.

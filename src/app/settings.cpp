@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "os/environment.hpp"
 #include "providers/catalog.hpp"
+#include "workspace/workspace.hpp"
 
 namespace adze {
 namespace {
@@ -106,21 +107,44 @@ Result<Overrides::value_type> parse_override(std::string_view text) {
   return std::pair(key, value.is_null() || (wants_text && !value.is_string()) ? Json(plain) : value);
 }
 
-Result<Settings> Settings::load(const Path& workspace, const Overrides& overrides) {
+Result<Settings> Settings::defaults() {
   Settings settings;
   for (const SettingRow& row : setting_table()) {
     settings.values_.emplace(row.key, row.fallback.empty() ? Json() : TRY(parse_json(row.fallback)));
   }
-  if (const auto content = os::read_regular_file(user_settings_path(), max_settings_bytes)) {
-    TRY(settings.add_file(user_settings_path(), *content, Layer::user));
-  } else if (content.error().code != Code::not_found) {
-    return fail(Code::invalid_arguments, "{}", content.error().message);
-  }
+  return settings;
+}
 
-  settings.project_ = TRY(read_project_files(workspace));
-  for (const auto& [path, content] : settings.project_.contents) {
-    if (path.extension() != ".toml") continue;
-    TRY(settings.add_file(path, content, settings.project_.trusted ? Layer::project : Layer::untrusted_project));
+Result<> Settings::add_project(const Path& workspace) {
+  project_ = TRY(read_project_files(workspace));
+  for (const auto& [path, content] : project_.contents) {
+    if (path.extension() == ".toml")
+      TRY(add_file(path, content, project_.trusted ? Layer::project : Layer::untrusted_project));
+  }
+  return {};
+}
+
+Result<Settings> Settings::of_folder(const Path& folder, bool with_compat) {
+  Settings settings = TRY(defaults());
+  TRY(settings.add_project(folder));
+  for (const Path& file : with_compat ? compat::settings_files(folder, false) : std::vector<Path>()) {
+    compat::add_settings_file(settings.brought_, file, project_root(folder));
+  }
+  return settings;
+}
+
+Result<Settings> Settings::load(const Path& workspace, const Overrides& overrides) {
+  Settings settings = TRY(defaults());
+  settings.bare_ = std::ranges::count(overrides, bare_key, &Overrides::value_type::first) > 0;
+  if (settings.bare_) {
+    settings.project_.workspace = workspace;
+    settings.values_["memory.enabled"] = settings.values_["compat.enabled"] = false;
+  } else {
+    const auto content = os::read_regular_file(user_settings_path(), max_settings_bytes);
+    if (!content && content.error().code != Code::not_found)
+      return fail(Code::invalid_arguments, "{}", content.error().message);
+    if (content) TRY(settings.add_file(user_settings_path(), *content, Layer::user));
+    TRY(settings.add_project(workspace));
   }
   if (!settings.untrusted_keys_.empty()) {
     settings.warnings_.push_back(
@@ -135,8 +159,23 @@ Result<Settings> Settings::load(const Path& workspace, const Overrides& override
     const std::string value(trim(os::variable(name).value_or("")));
     if (!value.empty()) TRY(settings.add(key, value, "The environment", Layer::user));
   }
-  for (const auto& [key, value] : overrides) TRY(settings.add(key, value, "The command line", Layer::user));
+  for (const auto& [key, value] : overrides) {
+    if (key != bare_key) TRY(settings.add(key, value, "The command line", Layer::user));
+  }
+
+  compat::Brought& brought = settings.brought_;
+  for (const Path& file :
+       settings.flag("compat.enabled") ? compat::settings_files(workspace, true) : std::vector<Path>()) {
+    compat::add_settings_file(brought, file, project_root(workspace));
+  }
+  for (const std::string& folder : settings.texts("plugins.dirs"))
+    TRY(compat::add_plugin(brought, real_path(workspace / os::expand_home(folder))));
+  settings.warnings_.insert(settings.warnings_.end(), brought.warnings.begin(), brought.warnings.end());
   return settings;
+}
+
+bool Settings::is_from_command_line(const std::string& key) const {
+  return sources_.contains(key) && sources_.at(key) == "The command line";
 }
 
 Result<> Settings::add_file(const Path& path, std::string_view content, Layer layer) {
@@ -152,8 +191,9 @@ Result<> Settings::add(const std::string& key, const Json& value, const std::str
     for (const auto& [name, inner] : members_of(value)) TRY(add(fmt::format("{}.{}", key, name), inner, source, layer));
     if (value.is_object()) return {};
     if (key.starts_with("extensions.")) {
-      warnings_.push_back(fmt::format("{}: `{}` has no effect. Only compaction, truncation and retry can be switched.",
-                                      source, excerpt(key, 80)));
+      warnings_.push_back(
+          fmt::format("{}: `{}` has no effect. Only compaction, truncation, retry and repetition can be switched.",
+                      source, excerpt(key, 80)));
       return {};
     }
     warnings_.push_back(fmt::format("{}: there is no setting `{}`. The nearest is `{}`.", source, excerpt(key, 80),
@@ -184,6 +224,12 @@ Result<> Settings::add(const std::string& key, const Json& value, const std::str
   }
   for (const std::string& warning : drop_unknown_members(row->key, *checked))
     warnings_.push_back(fmt::format("{}: {}", source, warning));
+  // A `!` pattern would lift what the user protects.
+  if (key == "files.protect" && layer != Layer::user) {
+    std::erase_if(checked->get_ref<Json::array_t&>(), [](const Json& pattern) {
+      return text_of(pattern).starts_with('!') || text_of(pattern).contains('\n');
+    });
+  }
   if (key == "model.provider") leave_provider(ascii_lower(text_of(*checked)), source);
   const bool leaves_media =
       key.starts_with("media.") && key.ends_with(".provider") && !get(key).is_null() && get(key) != *checked;

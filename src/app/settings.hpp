@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "app/compat/settings.hpp"
 #include "app/trust.hpp"
 #include "base/json.hpp"
 
@@ -10,6 +11,9 @@ namespace adze {
 
 // Dotted keys with their values, in rising precedence.
 using Overrides = std::vector<std::pair<std::string, Json>>;
+
+// Among the overrides, this key stands for `--bare`: no file is read that a flag does not name.
+inline constexpr std::string_view bare_key = "--bare";
 
 // Reads `KEY=VALUE`, whose value is TOML, or else a plain string.
 Result<Overrides::value_type> parse_override(std::string_view text);
@@ -19,6 +23,9 @@ class Settings {
  public:
   static Result<Settings> load(const Path& workspace, const Overrides& overrides);
 
+  // Only what a folder's own files say, for one that is added to another workspace's session.
+  static Result<Settings> of_folder(const Path& folder, bool with_compat);
+
   // Null when it is unset and has no default.
   const Json& get(std::string_view key) const;
   const std::string& text(std::string_view key) const { return text_of(get(key)); }
@@ -26,13 +33,19 @@ class Settings {
   bool flag(std::string_view key) const { return get(key) == true; }
   std::optional<double> number(std::string_view key) const;
 
+  bool is_bare() const { return bare_; }
+  bool is_from_command_line(const std::string& key) const;
   const ProjectFiles& project() const { return project_; }
+  // From Claude Code's settings and plugins.
+  const compat::Brought& brought() const { return brought_; }
   // The project's keys that wait for trust.
   const std::vector<std::string>& untrusted_keys() const { return untrusted_keys_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   enum class Layer : std::uint8_t { user, project, untrusted_project };
+  static Result<Settings> defaults();
+  Result<> add_project(const Path& workspace);
   Result<> add_file(const Path& path, std::string_view content, Layer layer);
   Result<> add(const std::string& key, const Json& value, const std::string& source, Layer layer);
 
@@ -40,7 +53,9 @@ class Settings {
 
   std::map<std::string, Json, std::less<>> values_;
   std::map<std::string, std::string> sources_;  // where each value was last set
+  bool bare_ = false;
   ProjectFiles project_;
+  compat::Brought brought_;
   std::vector<std::string> untrusted_keys_;
   std::vector<std::string> warnings_;
 };

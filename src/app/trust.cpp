@@ -6,6 +6,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "os/environment.hpp"
+#include "workspace/walk/repository.hpp"
 #include "workspace/workspace.hpp"
 
 namespace adze {
@@ -20,12 +21,25 @@ Json trust_record(const Path& file, std::string_view content) {
   return {{"version", 1}, {"path", to_utf8(file.native())}, {"content", to_base64(content)}};
 }
 
-bool is_trusted(const std::pair<Path, std::string>& file) {
-  const auto stored = os::read_regular_file(trust_record_path(file.first), 2 * max_settings_bytes);
-  return stored && parse_json(*stored).value_or(Json()) == trust_record(file.first, file.second);
+bool has_trust_record(const Path& file, std::string_view content) {
+  const auto stored = os::read_regular_file(trust_record_path(file), 2 * max_settings_bytes);
+  return stored && parse_json(*stored).value_or(Json()) == trust_record(file, content);
 }
 
 }  // namespace
+
+bool is_trusted(const Path& file, std::string_view content) {
+  if (has_trust_record(file, content)) return true;
+  const Path root = project_root(file.parent_path());
+  return std::ranges::any_of(checkouts_of(root), [&](const Path& other) {
+    return other != root && has_trust_record(other / file.lexically_relative(root), content);
+  });
+}
+
+bool is_trusted(const Path& file) {
+  const auto content = os::read_regular_file(file, max_settings_bytes);
+  return content && is_trusted(file, *content);
+}
 
 Result<ProjectFiles> read_project_files(const Path& workspace) {
   ProjectFiles files{.workspace = workspace};
@@ -41,12 +55,13 @@ Result<ProjectFiles> read_project_files(const Path& workspace) {
       }
     }
   }
-  files.trusted = std::ranges::all_of(files.contents, is_trusted);
+  files.trusted =
+      std::ranges::all_of(files.contents, [](const auto& file) { return is_trusted(file.first, file.second); });
   return files;
 }
 
-Result<> trust(const ProjectFiles& files) {
-  for (const auto& [path, content] : files.contents) {
+Result<> trust(std::span<const std::pair<Path, std::string>> files) {
+  for (const auto& [path, content] : files) {
     TRY(os::replace_file(trust_record_path(path), dump(trust_record(path, content))));
   }
   return {};

@@ -17,6 +17,10 @@ struct ProjectFiles {
 };
 
 Result<ProjectFiles> read_project_files(const Path& workspace);
-Result<> trust(const ProjectFiles& files);
+// Whether that file was trusted with this content, here or in another checkout of the same repository.
+bool is_trusted(const Path& file, std::string_view content);
+// The same, for the file as it is on the disk.
+bool is_trusted(const Path& file);
+Result<> trust(std::span<const std::pair<Path, std::string>> files);
 
 }  // namespace adze

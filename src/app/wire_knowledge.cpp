@@ -1,3 +1,4 @@
+#include "app/compat/places.hpp"
 #include "app/keys.hpp"
 #include "app/knowledge.hpp"
 #include "app/wiring.hpp"
@@ -30,55 +31,97 @@ std::unique_ptr<memory::Store> open_memory(const Settings& settings) {
                                          settings.text("project.brand"));
 }
 
-skills::Library find_skills(const Settings& settings) {
-  return {settings.project().workspace, settings.texts("skills.disabled")};
+SetupFolders setup_folders(const Settings& settings, const Workspace& project) {
+  SetupFolders folders;
+  const Path home = real_path(os::home_folder());
+  for (Path folder = settings.project().workspace; is_within(folder, project.root()); folder = folder.parent_path()) {
+    if (folder != home) folders.emplace_back(folder, &project);
+    if (folder == project.root()) break;
+  }
+  folders.emplace_back(home, nullptr);
+  return folders;
 }
 
-Result<> wire_memory(Runtime& runtime) {
+skills::Library find_skills(const Settings& settings, const Workspace& project) {
+  std::vector<skills::Source> sources;
+  for (const auto& [folder, within] : settings.is_bare() ? SetupFolders() : setup_folders(settings, project)) {
+    for (const char* name : compat::skill_folders) sources.push_back({folder / name, false, within});
+  }
+  // A skill wins over a command of its name.
+  for (const auto& [folder, within] : settings.is_bare() ? SetupFolders() : setup_folders(settings, project)) {
+    for (const char* name : compat::command_folders) sources.push_back({folder / name, true, within});
+  }
+  for (const auto& [name, folder, servers] : settings.brought().plugins) {
+    for (const bool commands : {false, true})
+      sources.push_back({folder / (commands ? "commands" : "skills"), commands, nullptr, folder, name});
+  }
+  return {sources, settings.texts("skills.disabled")};
+}
+
+Result<> wire_memory(Scope& scope) {
+  Runtime& runtime = scope.session;
   if (!runtime.settings.flag("memory.enabled")) {
     for (const char* name : {"memory_search", "memory_manage", "local.memory"}) {
-      runtime.tools.add_absent(name, "The setting memory.enabled is false.");
+      scope.tools.add_absent(name, "The setting memory.enabled is false.");
     }
     return {};
   }
   using enum memory::Session::Access;
-  const auto session = std::make_shared<memory::Session>(open_memory(runtime.settings),
-                                                         runtime.options.scripted ? read_only : read_write);
-  runtime.extensions.push_back(session);
-  runtime.prompt_sections.emplace_back([session](bool worker) { return worker ? "" : session->opening(); });
-  runtime.tools.add(memory::search_tool(session));
-  runtime.tools.add(memory::manage_tool(session));
+  const auto session = runtime.memory = std::make_shared<memory::Session>(
+      open_memory(runtime.settings), runtime.options.scripted ? read_only : read_write);
+  scope.extensions.push_back(session);
+  scope.prompt_sections.emplace_back([session] { return session->opening(); });
+  scope.tools.add(memory::search_tool(session));
+  scope.tools.add(memory::manage_tool(session));
   return {};
 }
 
-Result<> wire_web(Runtime& runtime) {
+Result<> wire_web(Scope& scope) {
+  Runtime& runtime = scope.session;
   const Settings& settings = runtime.settings;
-  const Millis patience = from_seconds(settings.number("web.timeout_seconds").value_or(0));
-  runtime.tools.add(web::fetch_tool(TRY(web::UrlPolicy::with_exceptions(settings.texts("web.allow_hosts"))), patience));
+  const Millis timeout = from_seconds(settings.number("web.timeout_seconds").value_or(0));
+  web::UrlPolicy urls = TRY(web::UrlPolicy::with_exceptions(settings.texts("web.allow_hosts")));
+  urls.may_follow = [&policy = *runtime.policy](const os::Url& url) -> Result<> {
+    const Decision decision = policy.decide("web_fetch", {.tier = Tier::read, .plan_safe = true, .host = url.host}, {});
+    if (decision.verdict == Verdict::deny)
+      return fail(Code::denied, "The page redirects to {}. {}", url.host, decision.reason);
+    // Where each fetch is asked about, the one that was approved may go on.
+    const bool asks_for_host =
+        std::ranges::any_of(policy.rules().asked, [&](const Rule& rule) { return rule.fits_host(url.host); });
+    if (!asks_for_host) return {};
+    return fail(Code::approval_required, "The page redirects to {}, which needs approval. Fetch that URL itself.",
+                excerpt(url.text, 500));
+  };
+  scope.tools.add(web::fetch_tool(std::move(urls), timeout));
   if (const auto service = search_service(settings)) {
-    runtime.tools.add(web::search_tool(*service, patience));
+    scope.tools.add(web::search_tool(*service, timeout));
   } else {
-    for (const char* name : {"web_search", "web.search"}) runtime.tools.add_absent(name, service.error().message);
+    for (const char* name : {"web_search", "web.search"}) scope.tools.add_absent(name, service.error().message);
   }
   return {};
 }
 
-Result<> wire_skills(Runtime& runtime) {
+Result<> wire_skills(Scope& scope) {
+  Runtime& runtime = scope.session;
   const Settings& settings = runtime.settings;
-  const skills::Library library = find_skills(settings);
+  // --tools or the agent's profile may have dropped the tool.
+  scope.prompt_sections.emplace_back(
+      [&scope] { return scope.tools.find("skill") ? scope.session.skill_catalogue : ""; });
+  if (scope.parent != nullptr) return {};
+
+  const Workspace& project = scope.place->project();
+  const skills::Library library = find_skills(settings, project);
   for (const std::string& warning : library.warnings()) runtime.notify(warning);
-  if (std::ranges::none_of(library.all(), &skills::Skill::enabled)) {
-    runtime.tools.add_absent("skill", "No skill is on. Each is a folder with a SKILL.md, in .agents/skills.");
+  if (std::ranges::none_of(library.all(),
+                           [](const skills::Skill& skill) { return skill.enabled && !skill.is_command; })) {
+    scope.tools.add_absent("skill", "No skill is on. Each is a folder with a SKILL.md, in .agents/skills.");
     return {};
   }
-  std::string catalogue = library.catalogue();
-  Tool tool = skills::skill_tool([&settings] { return find_skills(settings); },
+  runtime.skill_catalogue = library.catalogue();
+  Tool tool = skills::skill_tool([&settings, &project] { return find_skills(settings, project); },
                                  {settings.texts("files.protect"), settings.texts("files.unprotect")});
-  tool.deferred = catalogue.empty();
-  runtime.tools.add(std::move(tool));
-  runtime.prompt_sections.emplace_back([&runtime, catalogue = std::move(catalogue)](bool /*worker*/) {
-    return runtime.tools.find("skill") ? catalogue : "";  // --tools may have dropped it
-  });
+  tool.deferred = runtime.skill_catalogue.empty();
+  scope.tools.add(std::move(tool));
   return {};
 }
 

@@ -6,24 +6,22 @@ namespace adze {
 namespace {
 
 Result<Json> servers_in(std::string_view content) {
-  const auto file = parse_json(content);
+  const auto file = compat::parse_settings_json(content);
   if (!file) return fail(Code::invalid_arguments, "It is not JSON: {}.", file.error().message);
   const Json& servers = at(*file, "mcpServers");
   if (!servers.is_object()) return fail(Code::invalid_arguments, R"(It must hold {{"mcpServers": {{NAME: …}}}}.)");
   return servers;
 }
 
-// Gives a resumed session the tools back that it had selected. The tools own the servers, so that those end with them.
+// Gives a resumed session the tools back that it had selected.
 class McpSelections final : public Extension {
  public:
-  explicit McpSelections(std::weak_ptr<mcp::Servers> servers) : servers_(std::move(servers)) {}
-
-  std::shared_ptr<mcp::Servers> servers() const { return servers_.lock(); }
+  explicit McpSelections(std::shared_ptr<mcp::Servers> servers) : servers_(std::move(servers)) {}
 
   Result<> before_turn(AgentContext& agent, const Message* /*prompt*/, const Cancel& /*cancel*/) override {
     if (restored_.exchange(true) || !agent.tools.find("mcp_select_tool")) return {};
     const auto restore = [&](const ToolSpec& spec) {
-      if (spec.name.starts_with("mcp__")) agent.tools.add(mcp::selected_tool(servers(), spec));
+      if (spec.name.starts_with("mcp__")) agent.tools.add(mcp::selected_tool(servers_, spec));
     };
     const Request request = agent.transcript->request();
     if (request.prefix) std::ranges::for_each(request.prefix->tools, restore);
@@ -32,20 +30,22 @@ class McpSelections final : public Extension {
   }
 
  private:
-  const std::weak_ptr<mcp::Servers> servers_;
+  const std::shared_ptr<mcp::Servers> servers_;
   std::atomic<bool> restored_ = false;
 };
 
 }  // namespace
 
-Result<std::vector<mcp::ServerConfig>> configured_servers(const Settings& settings, const Warn& warn) {
+Result<std::vector<mcp::ServerConfig>> configured_servers(
+    const Settings& settings, const std::shared_ptr<const os::SessionEnvironment>& environment, const Warn& warn) {
   const ProjectFiles& project = settings.project();
   std::map<std::string, mcp::ServerConfig> found;
   const auto add = [&](const Json& entries, const std::string& source) {
     for (const auto& [name, entry] : members_of(entries)) {
-      found[name] = mcp::read_server_config(name, entry, source, project.workspace);
+      found[name] = mcp::read_server_config(name, entry, source, project.workspace, environment);
     }
   };
+  for (const auto& plugin : settings.brought().plugins) add(plugin.servers, "the plugin " + plugin.name);
   for (const auto& [path, content] : project.contents) {
     if (path.filename() != ".mcp.json") continue;
     const auto entries = servers_in(content);
@@ -72,35 +72,39 @@ Result<std::vector<mcp::ServerConfig>> configured_servers(const Settings& settin
   return configs;
 }
 
-std::shared_ptr<mcp::Servers> servers_of(const Runtime& runtime) {
-  for (const auto& extension : runtime.extensions) {
-    if (const auto* own = dynamic_cast<const McpSelections*>(extension.get())) return own->servers();
-  }
-  return nullptr;
-}
+namespace {
 
-Result<> wire_mcp(Runtime& runtime) {
-  auto configs = TRY(configured_servers(runtime.settings, [&](std::string text) { runtime.notify(std::move(text)); }));
-  if (std::ranges::all_of(configs, &mcp::ServerConfig::disabled)) {
-    for (const char* name : {"mcp_search_tools", "mcp_select_tool", "mcp_features"}) {
-      runtime.tools.add_absent(name, "No MCP server is configured. The user can add one with `adze mcp add`.");
-    }
-    return {};
-  }
+Result<> start_servers(Runtime& runtime) {
+  auto configs = TRY(configured_servers(runtime.settings, runtime.environment,
+                                        [&](std::string text) { runtime.notify(std::move(text)); }));
+  if (std::ranges::all_of(configs, &mcp::ServerConfig::disabled)) return {};
   for (const mcp::ServerConfig& config : configs) {
     if (config.problem.empty() || config.disabled) continue;
     runtime.notify(fmt::format("MCP server `{}` in {} is skipped. {}", config.name, config.source, config.problem));
   }
-  const auto servers = std::make_shared<mcp::Servers>(std::move(configs), runtime.host);
-  runtime.tools.add(mcp::search_tool(servers, runtime.tools));
-  runtime.tools.add(mcp::select_tool(servers, runtime.tools));
-  runtime.tools.add(mcp::features_tool(servers));
-  runtime.extensions.push_back(std::make_shared<McpSelections>(servers));
-
+  runtime.servers = std::make_shared<mcp::Servers>(std::move(configs), runtime.host);
   // Where a program calls single tools, a server starts only when a call needs it.
   const std::vector<std::string>& only = runtime.options.tools;
   const bool kept = only.empty() || std::ranges::any_of(only, [](auto& name) { return name.starts_with("mcp_"); });
-  if (kept && runtime.options.kind == SessionKind::conversation) servers->start();
+  if (kept && runtime.options.kind == SessionKind::conversation) runtime.servers->start();
+  return {};
+}
+
+}  // namespace
+
+Result<> wire_mcp(Scope& scope) {
+  if (scope.parent == nullptr) TRY(start_servers(scope.session));
+  const std::shared_ptr<mcp::Servers>& servers = scope.session.servers;
+  if (!servers) {
+    for (const char* name : {"mcp_search_tools", "mcp_select_tool", "mcp_features"}) {
+      scope.tools.add_absent(name, "No MCP server is configured. The user can add one with `adze mcp add`.");
+    }
+    return {};
+  }
+  scope.tools.add(mcp::search_tool(servers, scope.tools));
+  scope.tools.add(mcp::select_tool(servers, scope.tools));
+  scope.tools.add(mcp::features_tool(servers));
+  scope.extensions.push_back(std::make_shared<McpSelections>(servers));
   return {};
 }
 

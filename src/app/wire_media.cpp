@@ -21,7 +21,7 @@ Result<std::string> ask_seeing_model(Runtime& runtime, const std::string& name, 
       .messages = {std::make_shared<const Message>(std::move(message))},
       .purpose = Purpose::worker,
       .session_id = context.transcript().session_id()};
-  const auto reply = request_reply(runtime.agent->context(), **model, request, context.cancel());
+  const auto reply = request_reply(runtime.agent().context(), **model, request, context.cancel());
   if (reply && trim(reply->message.text).empty())
     return fail(Code::failed, "{} said nothing. {}", (*model)->name(), remedy);
   if (reply) return reply->message.text + (reply->cut_off ? "\n(Cut off at the model's limit on output.)" : "");
@@ -54,33 +54,36 @@ std::shared_ptr<media::Studio> media_studio(const Path& workspace) {
   return media::Studio::of(project_root(workspace), media_key);
 }
 
-void offer_media_tools(Runtime& runtime, const Settings& settings) {
+void offer_media_tools(Scope& scope, const Settings& settings) {
+  Runtime& runtime = scope.session;
   const auto setup = std::make_shared<const media::Setup>(
-      media::Setup{runtime.workspace, media_config(settings), media_studio(runtime.workspace.root()),
+      media::Setup{scope.workspace(), media_config(settings), media_studio(runtime.workspace().root()),
                    std::bind_front(ask_seeing_model, std::ref(runtime), settings.text("media.extract.vision_model"))});
   // At the start, --tools is applied afterwards.
-  const bool fixed = runtime.agent && !runtime.options.tools.empty();
+  const bool fixed = scope.agent && !runtime.options.tools.empty();
   for (const media::Category& category : media::categories) {
     if (!setup->config.choices.at(category.name).enabled) {
       const std::string how =
           fmt::format("The user turns it on with /media {0} on, or the setting media.{0}.enabled.", category.name);
-      runtime.tools.add_absent(std::string(category.tool), how);
-      runtime.tools.add_absent(replace_all(category.tool, "media_", "media."), how);
+      scope.tools.add_absent(std::string(category.tool), how);
+      scope.tools.add_absent(replace_all(category.tool, "media_", "media."), how);
     } else if (!fixed) {
-      runtime.tools.add(category.name == "extract" ? media::extract_tool(setup)
-                                                   : media::generate_tool(setup, category));
+      scope.tools.add(category.name == "extract" ? media::extract_tool(setup) : media::generate_tool(setup, category));
     }
   }
-  if (!fixed) runtime.tools.add(media::job_tool(setup));
+  if (!fixed) scope.tools.add(media::job_tool(setup));
 }
 
-Result<> wire_media(Runtime& runtime) {
-  runtime.job_lists.emplace_back([studio = media_studio(runtime.workspace.root())] {
+Result<> wire_media(Scope& scope) {
+  Runtime& runtime = scope.session;
+  const auto switched = runtime.switched.load();
+  offer_media_tools(scope, switched ? *switched : runtime.settings);
+  if (scope.parent != nullptr) return {};
+  runtime.job_lists.emplace_back([studio = media_studio(runtime.workspace().root())] {
     std::vector<BackgroundJob> jobs;
     for (const media::Job& job : studio->running()) jobs.push_back({job.id, job.category, job.subject});
     return jobs;
   });
-  offer_media_tools(runtime, runtime.settings);
   return {};
 }
 

@@ -36,8 +36,9 @@ std::unexpected<Error> missing_deploy_setting(std::string_view key) {
   return fail(Code::unavailable, "Publishing needs the setting {}. The user can give it with /deploy on.", key);
 }
 
-deploy::Setup deploy_setup(const Runtime& runtime, const Settings& settings) {
-  return {runtime.workspace, deploy_destination(settings, runtime.workspace.root()), find_deploy_key,
+deploy::Setup deploy_setup(const Scope& scope, const Settings& settings) {
+  const Runtime& runtime = scope.session;
+  return {scope.workspace(), deploy_destination(settings, runtime.workspace().root()), find_deploy_key,
           runtime.host.attended()};
 }
 
@@ -96,27 +97,29 @@ std::vector<std::string> deploy_key_variables(const Settings& settings) {
 void switch_deploy(Runtime& runtime, const Settings& settings) {
   const std::vector<std::string>& only = runtime.options.tools;
   if (!only.empty() && std::ranges::count(only, "deploy") == 0) return;
-  Tool tool = deploy::deploy_tool(deploy_setup(runtime, settings));
+  Tool tool = deploy::deploy_tool(deploy_setup(*runtime.lead, settings));
   if (!settings.flag("deploy.enabled")) {
-    if (!runtime.tools.find("deploy")) return;
+    if (!runtime.tools().find("deploy")) return;
     // The model may have its schema already, so it stays, and refuses.
     tool.prepare = [](const Json&, CallContext&) -> Result<Prepared> {
       return fail(Code::unknown_tool, "{}", deploy_is_off);
     };
   }
-  runtime.tools.add(std::move(tool));
+  runtime.tools().add(std::move(tool));
 }
 
-Result<> wire_publishing(Runtime& runtime) {
-  const Settings& settings = runtime.settings;
-  runtime.tools.add(feedback_tool(settings.text("feedback.url"), [] { return keys_to_hide({}); }));
+Result<> wire_publishing(Scope& scope) {
+  const Runtime& runtime = scope.session;
+  const auto switched = runtime.switched.load();
+  const Settings& settings = switched ? *switched : runtime.settings;
+  scope.tools.add(feedback_tool(settings.text("feedback.url"), [&runtime] { return all_keys(*runtime.environment); }));
   if (!settings.flag("deploy.enabled")) {
-    runtime.tools.add_absent("deploy", std::string(deploy_is_off));
+    scope.tools.add_absent("deploy", std::string(deploy_is_off));
     return {};
   }
-  const deploy::Setup setup = deploy_setup(runtime, settings);
-  runtime.tools.add(deploy::deploy_tool(setup));
-  runtime.extensions.push_back(deploy::keep_for_approval(setup));
+  const deploy::Setup setup = deploy_setup(scope, settings);
+  scope.tools.add(deploy::deploy_tool(setup));
+  scope.extensions.push_back(deploy::keep_for_approval(setup));
   return {};
 }
 

@@ -1,25 +1,37 @@
-// Each capability's share of assemble(): from settings to its tools, extensions and words in the system prompt.
-// They run before the agent exists. What they register may keep a reference to the runtime, and use its agent later.
+// Each capability's share of assemble(): from settings to its tools, extensions and words in the system prompt. They
+// run before the agent exists. What they register may keep a reference to the scope, and use its agent later.
 #pragma once
 
 #include "app/runtime.hpp"
 
 namespace adze {
 
-Result<> wire_policy(Runtime& runtime);
-Result<> wire_instructions(Runtime& runtime);
-Result<> wire_files(Runtime& runtime);
-Result<> wire_search(Runtime& runtime);
+// For a BackgroundJob, which a screen may keep for longer than its owner lives.
+template <class Owner>
+std::function<void()> stopper(const std::weak_ptr<Owner>& owner, const std::string& id) {
+  return [owner, id] {
+    if (const auto held = owner.lock()) held->stop(id);
+  };
+}
 
-Result<> wire_compute(Runtime& runtime);
-Result<> wire_media(Runtime& runtime);
-Result<> wire_publishing(Runtime& runtime);
-Result<> wire_memory(Runtime& runtime);
-Result<> wire_web(Runtime& runtime);
-Result<> wire_skills(Runtime& runtime);
-Result<> wire_mcp(Runtime& runtime);
-Result<> wire_undo(Runtime& runtime);
-// Last of all, since it lists the other tools and caps what the other extensions add.
-Result<> wire_context(Runtime& runtime);
+// Makes the policy, the gate, and the main agent's scope with its folders.
+Result<> start_policy(Runtime& runtime, Workspace workspace);
+Result<> start_hooks(Runtime& runtime);
+// A misspelt rule or matcher would guard nothing, in silence. This needs all tools to be known.
+void warn_of_idle_guards(const Runtime& runtime);
+
+Result<> wire_policy(Scope& scope);
+Result<> wire_instructions(Scope& scope);
+Result<> wire_files(Scope& scope);
+Result<> wire_commands(Scope& scope);
+Result<> wire_workers(Scope& scope);
+Result<> wire_media(Scope& scope);
+Result<> wire_publishing(Scope& scope);
+Result<> wire_memory(Scope& scope);
+Result<> wire_web(Scope& scope);
+Result<> wire_skills(Scope& scope);
+Result<> wire_mcp(Scope& scope);
+// Last of all, since it caps what the other extensions add.
+Result<> wire_context(Scope& scope);
 
 }  // namespace adze

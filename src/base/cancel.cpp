@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <mutex>
+#include "base/mutex.hpp"
 
 namespace adze {
 
@@ -12,8 +12,8 @@ Millis from_seconds(double seconds) {
 }
 
 bool sleep_until(Deadline deadline, const Cancel& cancel) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
+  Mutex mutex;
+  Lock lock(mutex);
   std::condition_variable_any().wait_until(lock, cancel, deadline, [] { return false; });
   return !cancel.stop_requested();
 }

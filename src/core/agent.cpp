@@ -22,6 +22,7 @@ Agent::Agent(AgentContext context, Gate& gate, Extensions extensions, std::funct
 TurnResult Agent::run_turn(std::optional<Message> prompt, const Limits& limits, const Cancel& cancel) {
   const CancelScope scope(cancel, limits.time ? after(*limits.time) : never);
   limits_ = limits;
+  if (const auto most = context_.profile.max_steps) limits_.steps = std::min(*most, limits.steps.value_or(*most));
   context_.must_call = false;
   TurnResult turn;
   open_conversation();
@@ -29,7 +30,7 @@ TurnResult Agent::run_turn(std::optional<Message> prompt, const Limits& limits, 
   if (outcome) {
     deliver_inbox();
     if (prompt) context_.transcript->add(std::move(*prompt));
-    outcome = loop(turn, limits, scope.token());
+    outcome = loop(turn, limits_, scope.token());
   }
   if (!outcome && scope.token().stop_requested()) {
     turn.status = cancel.stop_requested() ? Status::cancelled : Status::max_seconds;
@@ -118,7 +119,7 @@ Result<Reply> Agent::next_reply(const Cancel& cancel) {
 
 ModelResult<Reply> Agent::stream_reply(const Cancel& cancel) {
   Request request = context_.transcript->request();
-  request.purpose = context_.is_worker() ? Purpose::worker : Purpose::turn;
+  request.purpose = context_.profile.leads() ? Purpose::turn : Purpose::worker;
   request.must_call = context_.must_call;
   std::string shown;
   const auto on_delta = [&](Delta kind, std::string_view text) {
@@ -143,7 +144,7 @@ void Agent::open_conversation() {
   transcript.close_open_calls();
   transcript.set_model(context_.model->provider() + "/" + context_.model->name());
   const auto logged = transcript.request().prefix;
-  Toolbox::Tools tools = context_.tools.all(context_.is_worker());
+  Toolbox::Tools tools = context_.tools.all();
   const bool some_deferred = std::erase_if(tools, [](const auto& tool) { return tool->deferred; }) > 0;
   // A resume keeps its logged tools, unless it was given a closed set of others, which the model could never load.
   if (logged && (some_deferred || std::ranges::equal(logged->tools, tools, {}, &ToolSpec::name, &Tool::name))) return;

@@ -5,23 +5,28 @@
 #include "core/inbox.hpp"
 #include "core/meter.hpp"
 #include "core/model.hpp"
+#include "core/profile.hpp"
 #include "core/toolbox.hpp"
 #include "core/transcript.hpp"
 
 namespace adze {
 
+enum class Wait : std::uint8_t { approval, answer };
+
 // One agent's belongings. The main agent and each worker have their own.
 struct AgentContext {
   std::string name;  // empty for the main agent
+  Profile profile;
   Host& host;
   Toolbox& tools;
   std::unique_ptr<Transcript> transcript;
   std::shared_ptr<Model> model;  // null where only tools are called; replaced only between turns
   std::shared_ptr<Meter> meter = std::make_shared<Meter>();
   std::shared_ptr<Inbox> inbox = std::make_shared<Inbox>();
+  // Hears that the agent is about to wait for a person. It must not block, and may be empty.
+  std::function<void(Wait reason, const std::string& about)> on_wait;
   bool must_call = false;  // for the next request alone; see Request
 
-  bool is_worker() const { return !name.empty(); }
   void emit(Event::Body body) const { host.on_event({name, std::move(body)}); }
   // Tells the person, not the model.
   void notify(std::string text) const { emit(event::Notice{std::move(text)}); }
@@ -31,10 +36,11 @@ struct AgentContext {
 class CallContext {
  public:
   CallContext(AgentContext& agent, const ToolCall& call, Mode mode, Cancel cancel)
-      : agent_(agent), call_(call), mode_(mode), cancel_(std::move(cancel)) {}
+      : agent_(agent), call_(call), mode_(agent.profile.mode_under(mode)), cancel_(std::move(cancel)) {}
 
   const std::string& call_id() const { return call_.id; }
-  bool is_worker() const { return agent_.is_worker(); }
+  Host& host() const { return agent_.host; }
+  const Profile& profile() const { return agent_.profile; }
   const std::string& agent_name() const { return agent_.name; }
   // As it was when the call was prepared.
   Mode mode() const { return mode_; }
@@ -49,11 +55,17 @@ class CallContext {
 
   void progress(std::string_view text) const { agent_.emit(event::CallProgress{call_.id, std::string(text)}); }
   void notify(std::string text) const { agent_.notify(std::move(text)); }
-  Result<Answers> ask(const std::vector<Question>& questions) const { return agent_.host.ask(questions, cancel_); }
+  Result<Answers> ask(const std::vector<Question>& questions) const {
+    if (agent_.on_wait && !questions.empty()) agent_.on_wait(Wait::answer, questions.front().text);
+    return agent_.host.ask(questions, cancel_);
+  }
+  // Makes the gate put this call to a person, whatever the mode and the grants say.
+  void insist_on_approval(std::string reason) { question_ = std::move(reason); }
+  const std::string& question() const { return question_; }
 
   // Its schema appears in the next request. Gives the tool's own name.
   Result<std::string> load_tool(std::string_view name) {
-    const auto tool = TRY(agent_.tools.find(name, agent_.is_worker()));
+    const auto tool = TRY(agent_.tools.find(name));
     loaded_.push_back(tool->spec());
     return tool->name;
   }
@@ -65,6 +77,7 @@ class CallContext {
   Mode mode_;
   Cancel cancel_;
   std::vector<ToolSpec> loaded_;
+  std::string question_;
 };
 
 }  // namespace adze

@@ -42,12 +42,12 @@ Result<Dispatcher::Opened> Dispatcher::open(const ToolCall& call) const {
   auto arguments = call.arguments == "{}" ? Json(Json::value_t::object) : parse_json(call.arguments);
   // An alias `NAME:ACTION` takes the calls of NAME with that `action`, so that one name can stand for two tools.
   if (arguments && !call.malformed && arguments->contains("action")) {
-    if (auto tool = agent_.tools.find(call.name + ':' + text_at(*arguments, "action"), agent_.is_worker())) {
+    if (auto tool = agent_.tools.find(call.name + ':' + text_at(*arguments, "action"))) {
       arguments->erase("action");
       return Opened{std::move(*tool), std::move(*arguments)};
     }
   }
-  auto tool = TRY(agent_.tools.find(call.name, agent_.is_worker()));
+  auto tool = TRY(agent_.tools.find(call.name));
   if (!arguments) {
     return fail(Code::invalid_arguments,
                 "The arguments are cut off or not JSON ({}). Nothing was run. Send the call again{}.",
@@ -138,6 +138,7 @@ Result<ToolResult> Dispatcher::attempt(CallView& view, std::string& subject) {
     changed_call = {view.call.id, view.tool->name, dump(view.arguments)};
   }
 
+  prepared.effects.question = view.context.question();
   TRY(gate_.admit(agent_, changed_call ? *changed_call : view.call, prepared, cancel));
   if (view.effects.may_change_files()) {
     if (const auto logged = agent_.transcript->flush(); !logged) {

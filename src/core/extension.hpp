@@ -1,5 +1,5 @@
 // The Extension interface: the seams around model and tool calls. An extension can refuse, and can never approve.
-// Unless it says otherwise, one object serves the main agent and its workers, from any thread.
+// Calls reach it from any thread, and one object may serve several agents.
 #pragma once
 
 #include "core/context.hpp"

@@ -18,7 +18,10 @@ bool escapes_review(const Gate& gate, const AgentContext& agent, const ApprovalR
 }  // namespace
 
 Decision Gate::decide(const AgentContext& agent, std::string_view tool, const Effects& effects) const {
-  return policy_.decide(tool, effects, {mode_, agent.is_worker(), agent.host.attended()});
+  const Profile& profile = agent.profile;
+  if (auto reason = profile.forbids ? profile.forbids(tool, effects) : std::nullopt)
+    return {Verdict::deny, std::move(*reason)};
+  return policy_.decide(tool, effects, {profile.mode_under(mode_), agent.host.attended()});
 }
 
 Result<> Gate::admit(AgentContext& agent, const ToolCall& call, const Prepared& prepared, const Cancel& cancel) {
@@ -50,12 +53,13 @@ Result<> Gate::admit(AgentContext& agent, const ToolCall& call, const Prepared& 
 
 Result<> Gate::ask(AgentContext& agent, const ApprovalRequest& request, const Cancel& cancel) {
   {
-    std::unique_lock lock(mutex_);
-    if (!answered_.wait(lock, cancel, [this] { return !asking_; }) || cancel.stop_requested()) return cancelled();
+    Lock lock(mutex_);
+    if (!answered_.wait(lock, cancel, [this]() REQUIRES(mutex_) { return !asking_; }) || cancel.stop_requested())
+      return cancelled();
     asking_ = true;
   }
   const std::unique_ptr<Gate, void (*)(Gate*)> release(this, [](Gate* gate) {
-    const std::scoped_lock lock(gate->mutex_);
+    const Lock lock(gate->mutex_);
     gate->asking_ = false;
     gate->answered_.notify_all();
   });
@@ -63,6 +67,7 @@ Result<> Gate::ask(AgentContext& agent, const ApprovalRequest& request, const Ca
   const Verdict now = decide(agent, request.call.name, request.effects).verdict;
   if (now == Verdict::allow || now == Verdict::deny) return {};
 
+  if (agent.on_wait && agent.host.attended()) agent.on_wait(Wait::approval, request.call.name);
   const Approval approval = agent.host.approve(request, cancel);
   if (cancel.stop_requested()) return cancelled();
   if (approval.answer == Approval::Answer::nobody) {

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <condition_variable>
 
+#include "base/mutex.hpp"
 #include "core/context.hpp"
 
 namespace adze {
@@ -33,9 +34,9 @@ class Gate {
   Reviewer reviewer_;
   std::atomic<Mode> mode_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any answered_;
-  bool asking_ = false;
+  bool asking_ GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace adze

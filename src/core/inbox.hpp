@@ -5,9 +5,9 @@
 #include <condition_variable>
 #include <functional>
 #include <memory>
-#include <mutex>
 
 #include "base/cancel.hpp"
+#include "base/mutex.hpp"
 #include "core/message.hpp"
 
 namespace adze {
@@ -31,12 +31,12 @@ class Inbox : public std::enable_shared_from_this<Inbox> {
   void on_wake(std::function<void()> listener);
 
  private:
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable_any changed_;
-  std::vector<Message> messages_;
-  bool wants_step_ = false;
-  int expected_ = 0;
-  std::function<void()> listener_;
+  std::vector<Message> messages_ GUARDED_BY(mutex_);
+  bool wants_step_ GUARDED_BY(mutex_) = false;
+  int expected_ GUARDED_BY(mutex_) = 0;
+  std::function<void()> listener_ GUARDED_BY(mutex_);
 };
 
 }  // namespace adze

@@ -1,8 +1,7 @@
 // Adds up tokens and cost. What a worker's meter counts, its parent's counts too. Thread-safe.
 #pragma once
 
-#include <mutex>
-
+#include "base/mutex.hpp"
 #include "core/message.hpp"
 
 namespace adze {
@@ -13,12 +12,12 @@ class Meter {
 
   void add(const Usage& usage) {
     if (parent_) parent_->add(usage);
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     total_ += usage;
   }
 
   Usage total() const {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     return total_;
   }
 
@@ -27,8 +26,8 @@ class Meter {
 
  private:
   std::shared_ptr<Meter> parent_;
-  mutable std::mutex mutex_;
-  Usage total_;
+  mutable Mutex mutex_;
+  Usage total_ GUARDED_BY(mutex_);
 };
 
 }  // namespace adze

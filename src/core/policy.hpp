@@ -12,7 +12,6 @@ std::optional<Mode> mode_named(std::string_view name);
 
 struct Caller {
   Mode mode = Mode::normal;
-  bool worker = false;
   bool attended = true;  // a person can be asked
 };
 

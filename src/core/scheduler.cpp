@@ -48,7 +48,7 @@ struct Scheduler::Batch {
 };
 
 Scheduler::~Scheduler() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   closing_ = true;
   work_.notify_all();
 }
@@ -62,7 +62,7 @@ void Scheduler::release(Batch& batch, std::size_t index) {
 
 void Scheduler::run(std::span<const Claim> claims, const std::function<void(std::size_t)>& job) {
   Batch batch(claims, job);
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   for (std::size_t i = 0; i < claims.size(); ++i) {
     if (batch.jobs[i].waits == 0) release(batch, i);
   }
@@ -72,10 +72,10 @@ void Scheduler::run(std::span<const Claim> claims, const std::function<void(std:
   };
   while (has_work() && next_is_own()) run_one(lock);
   if (has_work()) call_helper();
-  batch.done.wait(lock, [&] { return batch.left == 0; });
+  batch.done.wait(lock, [&]() REQUIRES(mutex_) { return batch.left == 0; });
 }
 
-void Scheduler::run_one(std::unique_lock<std::mutex>& lock) {
+void Scheduler::run_one(Lock& lock) {
   const int slot = ready_without_slot_.empty() ? 1 : 0;
   auto& queue = slot == 1 ? ready_ : ready_without_slot_;
   const auto [batch, index] = queue.front();
@@ -120,7 +120,7 @@ void Scheduler::call_helper() {
 void Scheduler::help() {
   constexpr std::chrono::microseconds glance(100);
   constexpr std::size_t many = 8;
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   while (!closing_) {
     // While one thread gets through many jobs at a glance, a second would only fight it for locks.
     for (std::size_t waiting = ready_.size(); waiting >= many && free_slots_ >= slots - 1; waiting = ready_.size()) {
@@ -130,7 +130,7 @@ void Scheduler::help() {
     helper_called_ = false;
     while (has_work()) run_one(lock);
     ++idle_;
-    work_.wait(lock, [this] { return helper_called_ || closing_; });
+    work_.wait(lock, [this]() REQUIRES(mutex_) { return helper_called_ || closing_; });
     --idle_;
   }
 }

@@ -5,10 +5,10 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
-#include <mutex>
 #include <span>
 #include <thread>
 
+#include "base/mutex.hpp"
 #include "core/tool.hpp"
 
 namespace adze {
@@ -41,19 +41,19 @@ class Scheduler {
 
   bool has_work() const;
   void release(Batch& batch, std::size_t index);
-  void run_one(std::unique_lock<std::mutex>& lock);
+  void run_one(Lock& lock);
   void finish(Batch& batch, std::size_t index);
   void call_helper();
   void help();
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable work_;
-  std::deque<Ticket> ready_;
-  std::deque<Ticket> ready_without_slot_;
-  int free_slots_ = slots;
-  int idle_ = 0;
-  bool helper_called_ = false;
-  bool closing_ = false;
+  std::deque<Ticket> ready_ GUARDED_BY(mutex_);
+  std::deque<Ticket> ready_without_slot_ GUARDED_BY(mutex_);
+  int free_slots_ GUARDED_BY(mutex_) = slots;
+  int idle_ GUARDED_BY(mutex_) = 0;
+  bool helper_called_ GUARDED_BY(mutex_) = false;
+  bool closing_ GUARDED_BY(mutex_) = false;
   std::vector<std::jthread> helpers_;
 };
 

@@ -44,10 +44,9 @@ struct Tool {
 
   Tier tier = Tier::execute;  // the highest that its calls have; for listings
   Lane lane = Lane::commands;
-  bool deferred = true;           // its schema is sent only once it is loaded
-  std::optional<Mode> loaded_in;  // a mode that loads it
-  bool pages_itself = false;      // its results are never truncated
-  bool for_workers = true;
+  bool deferred = true;              // its schema is sent only once it is loaded
+  std::optional<Mode> loaded_in;     // a mode that loads it
+  bool pages_itself = false;         // its results are never truncated
   bool waits_for_worker = false;     // such a call takes none of the dispatcher's slots
   std::vector<std::string> aliases;  // accepted, never advertised
 

@@ -9,7 +9,8 @@ namespace adze {
 
 void Toolbox::add(Tool tool) {
   auto added = std::make_shared<const Tool>(std::move(tool));
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
+  if (admits_ && !admits_(*added)) return;
   const auto old = std::ranges::find(tools_, added->name, &Tool::name);
   if (old == tools_.end()) {
     tools_.push_back(std::move(added));
@@ -20,7 +21,7 @@ void Toolbox::add(Tool tool) {
 
 // A tool of that name goes: it was switched off while the session ran.
 void Toolbox::add_absent(const std::string& name, std::string how) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   std::erase_if(tools_, [&](const auto& tool) { return tool->name == name; });
   absent_[name] = std::move(how);
 }
@@ -36,7 +37,7 @@ Result<> Toolbox::keep_only(const std::vector<std::string>& names) {
       kept.push_back(std::make_shared<const Tool>(std::move(tool)));
     }
   }
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   for (const auto& tool : tools_) absent_[tool->name] = "It is not among the tools that --tools names.";
   std::swap(tools_, kept);
   return {};
@@ -54,37 +55,77 @@ void Toolbox::make_brief(bool keep_others) {
   }
 }
 
+void Toolbox::follow(const Toolbox& parent) {
+  Tools kept = parent.all();
+  for (auto& tool : kept) {
+    const auto own = find(tool->name);
+    if (!own) continue;
+    Tool same = **own;
+    same.deferred = tool->deferred;
+    same.brief = tool->brief;
+    tool = std::make_shared<const Tool>(std::move(same));
+  }
+  Lock of_parent(parent.mutex_);
+  auto absent = parent.absent_;
+  auto admits = parent.admits_;
+  of_parent.unlock();
+
+  const Lock lock(mutex_);
+  std::swap(tools_, kept);
+  absent_ = std::move(absent);
+  admits_ = std::move(admits);
+}
+
+void Toolbox::restrict_to(const Profile& profile) {
+  if (!profile.has_tool) return;
+  for (const auto& known : all()) {
+    if (!profile.has_tool(*known)) {
+      add_absent(known->name, profile.name.empty() ? "A worker cannot use it."
+                                                   : fmt::format("The agent {} cannot use it.", profile.name));
+    } else if (profile.lists_tools && known->deferred) {
+      Tool loaded = *known;
+      loaded.deferred = false;
+      add(std::move(loaded));
+    }
+  }
+  const Lock lock(mutex_);
+  admits_ = [earlier = admits_, has = profile.has_tool](const Tool& tool) {
+    return (!earlier || earlier(tool)) && has(tool);
+  };
+}
+
 void Toolbox::clear() {
   Tools dropped;  // outside the lock: a tool's threads may still look into the box while they end
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   std::swap(tools_, dropped);
 }
 
-Result<std::shared_ptr<const Tool>> Toolbox::find(std::string_view name, bool worker) const {
-  const std::scoped_lock lock(mutex_);
+Result<std::shared_ptr<const Tool>> Toolbox::find(std::string_view name) const {
+  const Lock lock(mutex_);
   auto found = std::ranges::find_if(tools_, [&](const auto& tool) { return tool->name == name; });
   if (found == tools_.end()) {
     found = std::ranges::find_if(tools_, [&](const auto& tool) { return std::ranges::count(tool->aliases, name) > 0; });
   }
-  if (found != tools_.end()) {
-    if (worker && !(*found)->for_workers) return fail(Code::unknown_tool, "A worker cannot use `{}`.", name);
-    return *found;
-  }
+  if (found != tools_.end()) return *found;
   if (const auto absent = absent_.find(name); absent != absent_.end()) {
     return fail(Code::unknown_tool, "`{}` is not available. {}", name, absent->second);
   }
   std::vector<std::string> names;
-  for (const auto& tool : tools_) {
-    if (!worker || tool->for_workers) names.push_back(tool->name);
-  }
+  std::ranges::transform(tools_, std::back_inserter(names), &Tool::name);
   return fail(Code::unknown_tool, "There is no tool `{}`. The tools are: {}.", excerpt(name, 80), join(names, ", "));
 }
 
-Toolbox::Tools Toolbox::all(bool worker) const {
-  const std::scoped_lock lock(mutex_);
-  Tools tools = tools_;
-  if (worker) std::erase_if(tools, [](const auto& tool) { return !tool->for_workers; });
-  return tools;
+Toolbox::Tools Toolbox::all() const {
+  const Lock lock(mutex_);
+  return tools_;
+}
+
+std::vector<std::string> Toolbox::known_names() const {
+  std::vector<std::string> names;
+  const Lock lock(mutex_);
+  std::ranges::transform(tools_, std::back_inserter(names), &Tool::name);
+  for (const auto& [name, how] : absent_) names.push_back(name);
+  return names;
 }
 
 }  // namespace adze

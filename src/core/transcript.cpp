@@ -104,39 +104,39 @@ std::int64_t Transcript::estimate(std::int64_t weight) const {
 }
 
 std::int64_t Transcript::tokens_for(std::int64_t weight) const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return estimate(weight);
 }
 
 std::int64_t Transcript::context_tokens() const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   const std::int64_t added = weight() - now_.counted_weight;
   return now_.counted_tokens > 0 && added >= 0 ? now_.counted_tokens + estimate(added) : estimate(weight());
 }
 
 Usage Transcript::usage() const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return now_.usage;
 }
 
 Result<> Transcript::flush() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return log_->flush();
 }
 
 Result<> Transcript::sync() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return log_->sync();
 }
 
 Request Transcript::request() const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return {.prefix = now_.prefix, .messages = now_.history.messages(), .session_id = log_->id()};
 }
 
 void Transcript::add(Message message) {
   message.text = to_utf8(std::move(message.text));
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   std::optional<std::string> entry = plain_result_entry(message);
   if (!entry) entry = dump(to_entry(message, *log_));
   if (message.role == Role::tool && !now_.history.awaits(message.call_id)) splice_member(*entry, "direct", "true");
@@ -152,7 +152,7 @@ std::vector<ToolCall> Transcript::add_reply(Reply reply) {
     if (!cut && trim(call.arguments).empty()) call.arguments = "{}";
     call.malformed = cut || !parse_json(call.arguments).value_or(Json()).is_object();
   }
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   now_.history.settle_ids(message.calls);
   Json entry = to_entry(message, *log_);
   entry["usage"] = to_json(reply.usage);
@@ -164,32 +164,32 @@ std::vector<ToolCall> Transcript::add_reply(Reply reply) {
 }
 
 void Transcript::add_call(const ToolCall& call) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (now_.history.awaits(call.id)) return;
   write({{"type", "call"}, {"call_id", call.id}, {"name", call.name}, {"arguments", call.arguments}});
 }
 
 void Transcript::close_open_calls() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   for (const auto& result : now_.history.missing_results()) record(to_entry(*result, *log_));
 }
 
 void Transcript::set_prefix(Prefix prefix) {
   prefix.system = to_utf8(std::move(prefix.system));
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   write(to_entry(prefix));
   now_.prefix = std::make_shared<const Prefix>(std::move(prefix));
   now_.history.replace(without_replays(now_.history.messages()));
 }
 
 void Transcript::set_model(const std::string& identity) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (identity != now_.model) record({{"type", "model"}, {"model", identity}});
 }
 
 void Transcript::rewrite(std::string_view reason, const Messages& messages) {
   const Messages plain = without_replays(messages);
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   Json entry = {{"type", "history"}, {"reason", reason}, {"messages", Json::array()}};
   for (const auto& message : plain) entry["messages"].push_back(to_entry(*message, *log_));
   write(entry);
@@ -197,29 +197,29 @@ void Transcript::rewrite(std::string_view reason, const Messages& messages) {
 }
 
 void Transcript::drop_replays(std::string_view reason) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   record({{"type", "break"}, {"reason", reason}});
 }
 
 void Transcript::set_state(const std::string& key, Json value) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (const auto old = now_.state.find(key); old != now_.state.end() && old->second == value) return;
   record({{"type", "state"}, {"key", key}, {"value", std::move(value)}});
 }
 
 Json Transcript::state(std::string_view key) const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   const auto found = now_.state.find(key);
   return found == now_.state.end() ? Json() : found->second;
 }
 
 Result<> Transcript::put_blob(const std::string& name, std::string_view bytes) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return log_->put_blob(name, bytes);
 }
 
 Result<std::string> Transcript::get_blob(const std::string& name) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return log_->get_blob(name);
 }
 
@@ -233,7 +233,7 @@ Result<std::string> Transcript::original(const std::string& call_id) {
   const auto take = [&](const Json& entry) {
     if (text_at(entry, "type") == "tool" && text_at(entry, "call_id") == call_id) text = text_at(entry, "text");
   };
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   TRY(log_->replay(take, "\"call_id\":" + dump(call_id)));
   if (!text) return fail(Code::not_found, "This session has no result with the id `{}`.", excerpt(call_id, 80));
   return std::move(*text);
@@ -244,13 +244,13 @@ std::vector<Transcript::Prompt> Transcript::prompts() {
   const auto take = [&](const Json& entry) {
     if (text_at(entry, "type") == "user") prompts.push_back({text_at(entry, "id"), text_at(entry, "text")});
   };
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   (void)log_->replay(take, R"("type":"user")");  // an unreadable log has no prompts to offer
   return prompts;
 }
 
 Result<> Transcript::rewind(const std::string& entry_id) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   TRY(log_->rewind_to_before(entry_id));
   write({{"type", "rewind"}});
   return load();

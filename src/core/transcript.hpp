@@ -6,8 +6,8 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 
+#include "base/mutex.hpp"
 #include "core/history.hpp"
 #include "core/model.hpp"
 #include "core/session_log.hpp"
@@ -88,9 +88,9 @@ class Transcript {
   std::int64_t weight() const;
   std::int64_t estimate(std::int64_t weight) const;
 
-  mutable std::mutex mutex_;
-  std::unique_ptr<SessionLog> log_;
-  Projection now_;
+  mutable Mutex mutex_;
+  std::unique_ptr<SessionLog> log_ GUARDED_BY(mutex_);
+  Projection now_ GUARDED_BY(mutex_);
 };
 
 }  // namespace adze

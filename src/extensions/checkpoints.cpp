@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 #include "core/attachments.hpp"
 #include "workspace/undo/restore_news.hpp"
@@ -15,126 +16,112 @@ bool needs_checkpoint(const Effects& effects) {
   return effects.may_change_files() && !effects.delegates && !only_observes;
 }
 
-class Checkpoints final : public Extension {
- public:
-  Checkpoints(const Workspace& workspace, undo::RecordingOptions options)
-      : workspace_(workspace), options_(std::move(options)) {}
-
-  // An interrupted run does not wait for the background.
-  ~Checkpoints() override {
-    if (!turn_cancel_.stop_requested()) return;
-    for (const auto& recording : finishing_) recording->abandon();
-  }
-
-  Result<> before_turn(AgentContext& agent, const Message* prompt, const Cancel& cancel) override {
-    if (agent.is_worker()) return {};
-    if (agent.model) tell_of_restores(agent);
-    const std::scoped_lock lock(mutex_);
-    main_ = &agent;
-    in_turn_ = true;
-    turn_cancel_ = cancel;
-    if (prompt != nullptr) title_ = excerpt(typed_part(prompt->text), 100);
-    return {};
-  }
-
-  Result<> before_run(const CallView& view) override {
-    if (!needs_checkpoint(view.effects)) return {};
-    Result<> entered = enter(view);
-    if (entered || entered.error().code == Code::cancelled) return entered;
-    if (!view.effects.writes.empty()) {
-      return fail(Code::unavailable,
-                  "Nothing was changed, because the old content could not be saved for undo ({}). The user can make "
-                  "room, or set undo.enabled = false.",
-                  entered.error().message);
-    }
-    // Let a command run without a checkpoint: on a full disk, it may be the one that frees space.
-    if (!warned_.exchange(true)) options_.notify("What commands do cannot be undone: " + entered.error().message);
-    return {};
-  }
-
-  void after_call(const CallView& view, ToolResult& /*result*/) override {
-    const std::scoped_lock lock(mutex_);
-    const auto call = calls_.find(&view);
-    if (call == calls_.end()) return;
-    if (call->second) recording_->leave_call();
-    calls_.erase(call);
-    if (end_when_idle_ && calls_.empty()) end_recording();
-  }
-
-  // Workers share the main agent's turn. What one does after that has ended is a turn of its own.
-  void after_turn(AgentContext& agent) override {
-    const std::scoped_lock lock(mutex_);
-    if (agent.is_worker() && in_turn_) return;
-    in_turn_ = false;
-    warned_ = false;
-    end_when_idle_ = true;
-    if (calls_.empty()) end_recording();
-  }
-
- private:
-  void tell_of_restores(AgentContext& agent) const {
-    constexpr const char* key = "restores-known";
-    const Json known = agent.transcript->state(key);
-    undo::RestoreNews news = undo::restores_since(workspace_, known.is_number() ? known.get<std::int64_t>() : 0);
-    if (news.text.empty()) return;
-    // A conversation that is only starting has seen nothing that an undo could have changed.
-    if (!agent.transcript->request().messages.empty()) {
-      agent.transcript->add({.role = Role::notice, .text = std::move(news.text)});
-    }
-    agent.transcript->set_state(key, news.latest_us);
-  }
-
-  Result<> enter(const CallView& view) {
-    std::unique_lock lock(mutex_);
-    if (!recording_) recording_ = TRY(start_recording(view));
-    // While the call is listed, the recording does not end.
-    bool& entered = calls_[&view];
-    undo::Recording& recording = *recording_;
-    lock.unlock();
-    TRY(recording.enter_call(view.effects.writes, view.context.cancel()));
-    entered = true;
-    return {};
-  }
-
-  Result<std::unique_ptr<undo::Recording>> start_recording(const CallView& view) const {
-    auto recording = TRY(undo::Recording::start(workspace_, options_, view.context.cancel()));
-    Transcript& transcript = main_ != nullptr ? *main_->transcript : view.context.transcript();
-    undo::Turn turn{.session = transcript.session_id(), .title = title_.value_or(view.tool->name)};
-    // The log is searched while the checkpoint is being taken.
-    if (const auto prompts = title_ ? transcript.prompts() : std::vector<Transcript::Prompt>(); !prompts.empty()) {
-      turn.prompt_id = prompts.back().entry_id;
-    }
-    TRY(recording->describe(turn));
-    return recording;
-  }
-
-  void end_recording() {
-    end_when_idle_ = false;
-    if (!recording_) return;
-    recording_->end();
-    finishing_.push_back(std::move(recording_));
-    std::erase_if(finishing_, [](const auto& recording) { return recording->is_done(); });
-  }
-
-  const Workspace& workspace_;
-  const undo::RecordingOptions options_;
-  std::atomic<bool> warned_ = false;
-
-  std::mutex mutex_;
-  AgentContext* main_ = nullptr;
-  bool in_turn_ = false;
-  bool end_when_idle_ = false;
-  Cancel turn_cancel_;
-  std::optional<std::string> title_;       // of the last prompt
-  std::map<const CallView*, bool> calls_;  // true once the recording has let it in
-  std::unique_ptr<undo::Recording> recording_;
-  std::vector<std::unique_ptr<undo::Recording>> finishing_;
-};
-
 }  // namespace
 
-std::shared_ptr<Extension> checkpoints(const Workspace& workspace, undo::RecordingOptions options) {
-  return std::make_shared<Checkpoints>(workspace, std::move(options));
+// An interrupted run does not wait for the background.
+Checkpoints::~Checkpoints() {
+  if (!turn_cancel_.stop_requested()) return;
+  for (const auto& recording : finishing_) recording->abandon();
+}
+
+Result<> Checkpoints::before_turn(AgentContext& agent, const Message* prompt, const Cancel& cancel) {
+  if (!agent.profile.leads()) return {};
+  if (agent.model) tell_of_restores(agent);
+  const Lock lock(mutex_);
+  transcript_ = agent.transcript.get();
+  in_turn_ = true;
+  turn_cancel_ = cancel;
+  if (prompt != nullptr) title_ = excerpt(typed_part(prompt->text), 100);
+  return {};
+}
+
+Result<> Checkpoints::before_run(const CallView& view) {
+  if (!needs_checkpoint(view.effects)) return {};
+  if (const Lock lock(mutex_); transcript_ == nullptr && view.context.profile().leads())
+    transcript_ = &view.context.transcript();
+  Result<> entered = enter(&view, view.effects.writes, view.tool->name, view.context.cancel());
+  if (entered || entered.error().code == Code::cancelled) return entered;
+  if (!view.effects.writes.empty()) {
+    return fail(Code::unavailable,
+                "Nothing was changed, because the old content could not be saved for undo ({}). The user can make "
+                "room, or set undo.enabled = false.",
+                entered.error().message);
+  }
+  // Let a command run without a checkpoint: on a full disk, it may be the one that frees space.
+  if (!warned_.exchange(true)) options_.notify("What commands do cannot be undone: " + entered.error().message);
+  return {};
+}
+
+void Checkpoints::after_call(const CallView& view, ToolResult& /*result*/) { leave(&view, false); }
+
+// Workers share the main agent's turn. What one does after that has ended is a turn of its own.
+void Checkpoints::after_turn(AgentContext& agent) {
+  const Lock lock(mutex_);
+  if (!agent.profile.leads() && in_turn_) return;
+  in_turn_ = false;
+  warned_ = false;
+  end_when_idle_ = true;
+  if (changes_.empty()) end_recording();
+}
+
+Result<std::shared_ptr<void>> Checkpoints::cover(std::span<const std::string> names, const std::string& title,
+                                                 const Cancel& cancel) {
+  const auto identity = std::make_shared<char>();
+  std::shared_ptr<void> token(identity.get(), [this, identity](void* change) { leave(change, true); });
+  TRY(enter(identity.get(), names, title, cancel));
+  return token;
+}
+
+void Checkpoints::tell_of_restores(AgentContext& agent) const {
+  constexpr const char* key = "restores-known";
+  const Json known = agent.transcript->state(key);
+  undo::RestoreNews news = undo::restores_since(folders_.main(), known.is_number() ? known.get<std::int64_t>() : 0);
+  if (news.text.empty()) return;
+  // A conversation that is only starting has seen nothing that an undo could have changed.
+  if (!agent.transcript->request().messages.empty())
+    agent.transcript->add({.role = Role::notice, .text = std::move(news.text)});
+  agent.transcript->set_state(key, news.latest_us);
+}
+
+Result<> Checkpoints::enter(const void* change, std::span<const std::string> names, const std::string& title,
+                            const Cancel& cancel) {
+  Lock lock(mutex_);
+  if (!recording_) {
+    recording_ =
+        TRY(undo::TurnRecording::start(folders_, options_, [&]() REQUIRES(mutex_) { return describe(title); }, cancel));
+  }
+  // While the change is listed, the recording does not end.
+  bool& entered = changes_[change];
+  undo::TurnRecording& recording = *recording_;
+  lock.unlock();
+  TRY(recording.enter_call(names, cancel));
+  entered = true;
+  return {};
+}
+
+void Checkpoints::leave(const void* change, bool ends_turn) {
+  const Lock lock(mutex_);
+  const auto listed = changes_.extract(change);
+  if (!listed) return;
+  if (listed.mapped()) recording_->leave_call();
+  end_when_idle_ = end_when_idle_ || (ends_turn && !in_turn_);
+  if (end_when_idle_ && changes_.empty()) end_recording();
+}
+
+undo::Turn Checkpoints::describe(const std::string& title) const {
+  if (transcript_ == nullptr) return {.title = title};
+  const auto prompts = title_ ? transcript_->prompts() : std::vector<Transcript::Prompt>();
+  return {.session = transcript_->session_id(),
+          .prompt_id = prompts.empty() ? "" : prompts.back().entry_id,
+          .title = title_.value_or(title)};
+}
+
+void Checkpoints::end_recording() {
+  end_when_idle_ = false;
+  if (!recording_) return;
+  recording_->end();
+  finishing_.push_back(std::move(recording_));
+  std::erase_if(finishing_, [](const auto& recording) { return recording->is_done(); });
 }
 
 }  // namespace adze

@@ -4,25 +4,26 @@
 namespace adze {
 namespace {
 
+void hide_keys_in_json(Json& value, const std::vector<std::string>& keys) {
+  if (value.is_string()) hide_keys_in(value.get_ref<std::string&>(), keys);
+  if (!value.is_structured()) return;
+  for (Json& inner : value) hide_keys_in_json(inner, keys);
+}
+
 class HideKeys final : public Extension {
  public:
-  explicit HideKeys(std::vector<std::string> keys) : keys_(std::move(keys)) {}
+  explicit HideKeys(std::function<std::vector<std::string>()> keys) : keys_(std::move(keys)) {}
 
   void after_call(const CallView& /*view*/, ToolResult& result) override {
-    if (keys_.empty()) return;
-    hide_keys_in(result.text, keys_);
-    hide_keys_in(result.diff, keys_);
-    hide_in_json(result.data);
+    const std::vector<std::string> keys = keys_();
+    if (keys.empty()) return;
+    hide_keys_in(result.text, keys);
+    hide_keys_in(result.diff, keys);
+    hide_keys_in_json(result.data, keys);
   }
 
  private:
-  void hide_in_json(Json& value) const {
-    if (value.is_string()) hide_keys_in(value.get_ref<std::string&>(), keys_);
-    if (!value.is_structured()) return;
-    for (Json& inner : value) hide_in_json(inner);
-  }
-
-  std::vector<std::string> keys_;
+  std::function<std::vector<std::string>()> keys_;
 };
 
 }  // namespace
@@ -33,7 +34,7 @@ void hide_keys_in(std::string& text, const std::vector<std::string>& keys) {
   }
 }
 
-std::shared_ptr<Extension> hide_keys(std::vector<std::string> keys) {
+std::shared_ptr<Extension> hide_keys(std::function<std::vector<std::string>()> keys) {
   return std::make_shared<HideKeys>(std::move(keys));
 }
 

@@ -29,7 +29,7 @@ std::string without_spaces(std::string_view json) {
 }  // namespace
 
 Result<> OutputSchema::before_turn(AgentContext& agent, const Message* /*prompt*/, const Cancel& /*cancel*/) {
-  if (agent.is_worker()) return {};
+  if (!agent.profile.leads()) return {};
   agent.inbox->post({.role = Role::notice,
                      .text = prompt_text("extensions/prompts/output_schema.md", {{"schema", text_}}),
                      .topic = "output-schema"},
@@ -38,7 +38,7 @@ Result<> OutputSchema::before_turn(AgentContext& agent, const Message* /*prompt*
 }
 
 Result<Objection> OutputSchema::before_stop(AgentContext& agent, const std::string& answer, const Cancel& /*cancel*/) {
-  if (agent.is_worker()) return std::nullopt;
+  if (!agent.profile.leads()) return std::nullopt;
   const std::string_view json = without_fence(answer);
   const auto value = parse_json(json);
   const auto fault = value ? schema_.fault_in(*value) : "it is not JSON: " + value.error().message;

@@ -7,9 +7,9 @@
 #include <condition_variable>
 #include <cstring>
 #include <memory>
-#include <mutex>
 #include <thread>
 
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 
 namespace adze::os {
@@ -65,19 +65,20 @@ Result<std::vector<IpAddress>> resolve_host(const std::string& host, const Cance
   if (const auto address = parse_address(host)) return std::vector{*address};
   // A look-up cannot be interrupted, so it runs on a thread that a cancellation leaves behind.
   struct LookUp {
-    std::mutex mutex;
+    Mutex mutex;
     std::condition_variable_any done;
-    std::optional<Result<std::vector<IpAddress>>> answer;
+    std::optional<Result<std::vector<IpAddress>>> answer GUARDED_BY(mutex);
   };
   const auto shared = std::make_shared<LookUp>();
   std::thread([shared, host] {
     auto answer = look_up(host, 0);
-    const std::scoped_lock lock(shared->mutex);
+    const Lock lock(shared->mutex);
     shared->answer = std::move(answer);
     shared->done.notify_all();
   }).detach();
-  std::unique_lock lock(shared->mutex);
-  if (!shared->done.wait(lock, cancel, [&] { return shared->answer.has_value(); })) return cancelled();
+  Lock lock(shared->mutex);
+  if (!shared->done.wait(lock, cancel, [&]() REQUIRES(mutex_) { return shared->answer.has_value(); }))
+    return cancelled();
   return *shared->answer;
 }
 

@@ -2,8 +2,7 @@
 
 #include <termios.h>
 
-#include <mutex>
-
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 #include "os/fd.hpp"
 #include "os/wait.hpp"
@@ -28,9 +27,9 @@ std::optional<std::string> read_answer(const Cancel& cancel) {
 }  // namespace
 
 Result<> print_line(std::string text) {
-  static std::mutex mutex;
+  static Mutex mutex;
   text += '\n';
-  const std::scoped_lock lock(mutex);
+  const Lock lock(mutex);
   const auto written = write_all(standard_output, text);
   if (!written) return fail(Code::failed, "Standard output: {}", written.error().message);
   return {};

@@ -5,21 +5,17 @@
 
 #include <array>
 #include <cstdlib>
-#include <mutex>
 
 #include "base/text.hpp"
 
 namespace adze::os {
 namespace {
 
-struct Withheld {
-  std::mutex mutex;
-  std::vector<std::string> names;
-};
-
-Withheld& withheld() {
-  static Withheld value;
-  return value;
+bool is_kept_from_helpers(std::string_view name) {
+  constexpr auto of_git =
+      std::to_array<std::string_view>({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"});
+  return name.ends_with("_KEY") || name.ends_with("_KEY_ID") || name.contains("_TOKEN") || name.contains("_SECRET") ||
+         std::ranges::count(of_git, name) > 0;
 }
 
 Path xdg_folder(const std::string& name, const char* usual) {
@@ -52,20 +48,35 @@ Path expand_home(std::string_view path) {
   return path.starts_with("~/") ? home_folder() / path.substr(2) : Path(path);
 }
 
-void withhold_from_children(std::vector<std::string> names) {
-  const std::scoped_lock lock(withheld().mutex);
-  withheld().names = std::move(names);
+void SessionEnvironment::set(std::vector<std::string> withheld, Variables added) {
+  const Lock lock(mutex_);
+  withheld_ = std::move(withheld);
+  added_ = std::move(added);
 }
 
-Variables child_environment(const Variables& changes) {
+bool SessionEnvironment::withholds(std::string_view name) const {
+  const Lock lock(mutex_);
+  return std::ranges::count(withheld_, name) > 0;
+}
+
+void SessionEnvironment::apply(Variables& variables) const {
+  const Lock lock(mutex_);
+  for (const std::string& name : withheld_) variables.erase(name);
+  for (const auto& [name, value] : added_) variables[name] = value;
+}
+
+Variables child_environment(const Variables& changes, const SessionEnvironment* session) {
   Variables variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::size_t equals = text.find('=');
     if (equals != std::string_view::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
   }
-  const std::scoped_lock lock(withheld().mutex);
-  for (const auto& name : withheld().names) variables.erase(name);
+  if (session != nullptr) {
+    session->apply(variables);
+  } else {
+    std::erase_if(variables, [](const auto& each) { return is_kept_from_helpers(each.first); });
+  }
   for (const auto& [name, value] : changes) variables[name] = value;
   return variables;
 }

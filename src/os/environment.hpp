@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/mutex.hpp"
 #include "os/files.hpp"
 
 namespace adze::os {
@@ -23,10 +24,23 @@ Path cache_folder();
 // Expands a leading `~/`.
 Path expand_home(std::string_view path);
 
-// From now on no child inherits these variables. This is the one place that keeps keys from children.
-void withhold_from_children(std::vector<std::string> names);
-// adze's variables less the withheld ones, with `changes` on top.
-Variables child_environment(const Variables& changes);
+// How the variables of one session's commands, hooks and servers differ from adze's own.
+class SessionEnvironment {
+ public:
+  // `withheld` names the variables that hold its keys.
+  void set(std::vector<std::string> withheld, Variables added);
+  bool withholds(std::string_view name) const;
+  void apply(Variables& variables) const;
+
+ private:
+  mutable Mutex mutex_;
+  std::vector<std::string> withheld_ GUARDED_BY(mutex_);
+  Variables added_ GUARDED_BY(mutex_);
+};
+
+// What a child gets, with `changes` on top. A null `session` is for adze's own helpers, such as ctags and git: they get
+// no variable that is named like a key, and none that would point git at another repository.
+Variables child_environment(const Variables& changes, const SessionEnvironment* session);
 
 // Looks on `search_path`, by default adze's own PATH. Relative folders on it are passed over, so that a cloned
 // repository cannot stand in for a program that adze runs by itself.

@@ -109,6 +109,8 @@ Result<> replace_file(const Path& path, std::string_view content, Durable durabl
 
 bool try_lock(int fd) { return ::flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
+bool try_shared_lock(int fd) { return ::flock(fd, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
 Result<> wait_for_lock(int fd, Millis timeout, const Cancel& cancel) {
   // A blocking flock could not be cancelled.
   for (const Deadline deadline = after(timeout); !try_lock(fd);) {

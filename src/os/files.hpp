@@ -38,6 +38,8 @@ Result<> replace_file(const Path& path, std::string_view content, Durable durabl
 
 // Takes the lock of an open file, held until it is closed or the process ends. False when another has it.
 bool try_lock(int fd);
+// Takes a lock that others can hold too, and that makes `try_lock` fail for them. False while one has it alone.
+bool try_shared_lock(int fd);
 // Waits for it; `timeout` when another still has it then.
 Result<> wait_for_lock(int fd, Millis timeout, const Cancel& cancel);
 // Makes the file if need be and waits for its lock; `timeout` when that takes too long.

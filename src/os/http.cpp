@@ -7,9 +7,9 @@
 #include <cstdio>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <optional>
 
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 #include "os/curl.hpp"
 #include "os/environment.hpp"
@@ -22,7 +22,7 @@ namespace {
 class Connections {
  public:
   Connections(const Curl& curl, bool aside) : curl_(curl), aside_(aside) {
-    const std::scoped_lock lock(pool().mutex);
+    const Lock lock(pool().mutex);
     if (aside || pool().idle.empty()) pool().idle.push_back(curl.multi_init());
     multi_ = pool().idle.back();
     pool().idle.pop_back();
@@ -34,7 +34,7 @@ class Connections {
       curl_.multi_cleanup(multi_);
       return;
     }
-    const std::scoped_lock lock(pool().mutex);
+    const Lock lock(pool().mutex);
     pool().idle.push_back(multi_);
   }
 
@@ -42,8 +42,8 @@ class Connections {
 
  private:
   struct Pool {
-    std::mutex mutex;
-    std::vector<CURLM*> idle;
+    Mutex mutex;
+    std::vector<CURLM*> idle GUARDED_BY(mutex);
   };
   static Pool& pool() {
     static Pool& pool = *new Pool;  // never destroyed: saying goodbye to servers would only delay the exit

@@ -7,15 +7,15 @@
 
 #include <array>
 #include <cstring>
-#include <mutex>
+#include "base/mutex.hpp"
 
 namespace adze::os {
 namespace {
 
 struct KeeperLink {
-  std::mutex mutex;
-  Fd socket;
-  pid_t pid = 0;
+  Mutex mutex;
+  Fd socket GUARDED_BY(mutex);
+  pid_t pid GUARDED_BY(mutex) = 0;
 };
 
 KeeperLink& keeper_link() {
@@ -27,7 +27,7 @@ KeeperLink& keeper_link() {
 
 Result<> start_keeper() {
   KeeperLink& link = keeper_link();
-  const std::scoped_lock lock(link.mutex);
+  const Lock lock(link.mutex);
   if (link.pid != 0) return {};
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
@@ -44,7 +44,7 @@ Result<> start_keeper() {
 
 void stop_keeper() {
   KeeperLink& link = keeper_link();
-  const std::scoped_lock lock(link.mutex);
+  const Lock lock(link.mutex);
   if (!link.socket) return;
   link.socket.close();
   TEMP_FAILURE_RETRY(::waitpid(link.pid, nullptr, 0));
@@ -68,7 +68,7 @@ Result<> keeper::send(Request request, std::string_view strings, std::span<const
   std::memcpy(CMSG_DATA(rights), descriptors.data(), descriptors.size_bytes());
 
   KeeperLink& link = keeper_link();
-  const std::scoped_lock lock(link.mutex);
+  const Lock lock(link.mutex);
   if (TEMP_FAILURE_RETRY(::sendmsg(link.socket.get(), &message, MSG_NOSIGNAL)) < 0) {
     return system_error("The process keeper is gone; start adze again");
   }

@@ -39,7 +39,7 @@ LiveChild::~LiveChild() {
 }
 
 void LiveChild::watch(const Cancel& leaving) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   for (;;) {
     const Deadline alarm = observer_ != nullptr ? observer_->alarm() : never;
     if (!running() && !output_open() && alarm == never) return;
@@ -55,7 +55,7 @@ void LiveChild::watch(const Cancel& leaving) {
     const int code = *child_.wait(never);
     if (observer_ != nullptr) observer_->on_exit(code);
     exit_code_ = code;
-    exited_.ring();
+    exited_.wake();
     changed_.notify_all();
   }
 }
@@ -84,9 +84,9 @@ void LiveChild::read_available(Stream& output) {
 }
 
 LiveChild::Output LiveChild::take() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   read_available();
-  if (observer_ != nullptr && observer_->alarm() != never) alarm_changed_.ring();
+  if (observer_ != nullptr && observer_->alarm() != never) alarm_changed_.wake();
   const std::uint64_t dropped = unread_.dropped();
   std::string bytes = std::exchange(unread_, BoundedOutput(keep_bytes_)).take();
   has_news_ = false;
@@ -103,16 +103,16 @@ Woke LiveChild::wait(Until what, Deadline deadline, const Cancel& cancel) {
     if (what == Until::news && has_news_) return true;
     return !running() && (what != Until::silence || !output_open());
   };
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   if (changed_.wait_until(lock, cancel, deadline, reached)) return Woke::ready;
   return cancel.stop_requested() ? Woke::cancelled : Woke::timeout;
 }
 
 std::shared_ptr<void> LiveChild::listen(Listener listener) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   listener_ = std::move(listener);
   return {this, [this](void*) {
-            const std::scoped_lock ending(mutex_);
+            const Lock ending(mutex_);
             listener_ = nullptr;
           }};
 }

@@ -6,9 +6,9 @@
 #include <atomic>
 #include <condition_variable>
 #include <functional>
-#include <mutex>
 
 #include "base/bounded_output.hpp"
+#include "base/mutex.hpp"
 #include "os/process.hpp"
 #include "os/wait.hpp"
 
@@ -83,16 +83,16 @@ class LiveChild {
   Child child_;
   const std::size_t keep_bytes_;
   Observer* const observer_;
-  Bell exited_;
-  Bell alarm_changed_;
+  WakeSignal exited_;
+  WakeSignal alarm_changed_;
   std::atomic<int> exit_code_ = -1;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any changed_;
-  BoundedOutput unread_;
-  bool has_news_ = false;
-  std::array<Stream, 2> outputs_;
-  Listener listener_;
+  BoundedOutput unread_ GUARDED_BY(mutex_);
+  bool has_news_ GUARDED_BY(mutex_) = false;
+  std::array<Stream, 2> outputs_ GUARDED_BY(mutex_);
+  Listener listener_ GUARDED_BY(mutex_);
 
   std::jthread watcher_;
 };

@@ -26,7 +26,7 @@ void send_order(int socket, keeper::Order order) { ::send(socket, &order, sizeof
 
 Result<std::string> spawn_strings(const Command& command) {
   if (command.arguments.empty()) return fail(Code::invalid_arguments, "The command is empty.");
-  const Variables variables = child_environment(command.environment);
+  const Variables variables = child_environment(command.environment, command.session.get());
   std::vector<std::string> strings = command.arguments;
   std::string program = strings.front();
   if (!program.contains('/')) {

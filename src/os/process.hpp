@@ -12,10 +12,11 @@
 namespace adze::os {
 
 struct Command {
-  std::vector<std::string> arguments;  // the first is the program: a path, or a name on the child's PATH
-  Path folder;                         // where it runs; adze's own when empty
-  int folder_fd = -1;                  // wins over `folder`
-  Variables environment;               // on top of child_environment()
+  std::vector<std::string> arguments;                 // the first is the program: a path, or a name on the child's PATH
+  Path folder;                                        // where it runs; adze's own when empty
+  int folder_fd = -1;                                 // wins over `folder`
+  Variables environment;                              // on top of child_environment()
+  std::shared_ptr<const SessionEnvironment> session;  // null for a helper of adze's own
 };
 
 // Not thread-safe, but for `signal` and `stop`. A child that still runs is stopped when this is destroyed.

@@ -15,8 +15,8 @@ namespace {
 
 constexpr std::array interrupting_signals = {SIGINT, SIGTERM, SIGHUP};
 
-const Bell& interrupt_bell() {
-  static const Bell bell;
+const WakeSignal& interrupt_bell() {
+  static const WakeSignal bell;
   return bell;
 }
 
@@ -25,7 +25,7 @@ Impatience interrupt_impatience;
 void on_interrupt(int /*signal*/) {
   if (interrupt_impatience.insists()) ::_exit(130);
   const int saved = errno;
-  interrupt_bell().ring();
+  interrupt_bell().wake();
   errno = saved;
 }
 

@@ -27,7 +27,7 @@ struct TakenTerminal {
   RawTerminal::Sequences sequences;
   std::array<struct sigaction, NSIG> actions{};
   std::vector<int> handled;
-  std::optional<Bell> bell;
+  std::optional<WakeSignal> wake_signal;
   std::atomic<bool> raw;
   std::atomic<bool> lent;
   std::atomic<bool> wants_suspend;
@@ -76,7 +76,7 @@ void on_terminal_signal(int number) {
     }
     taken.ended_by = number;
   }
-  taken.bell->ring();
+  taken.wake_signal->wake();
   errno = saved;
 }
 
@@ -100,7 +100,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
 RawTerminal::RawTerminal(Sequences sequences) {
   ::tcgetattr(standard_input, &taken.modes);
   taken.sequences = std::move(sequences);
-  taken.bell.emplace();
+  taken.wake_signal.emplace();
   for (const int number : ending_signals) handle_signal(number);
   for (const int number : fatal_signals) handle_signal(number);
   for (const int number : {SIGWINCH, SIGTSTP}) handle_signal(number);
@@ -118,10 +118,10 @@ RawTerminal::Extent RawTerminal::extent() {
   return {size.ws_col > 0 ? size.ws_col : 80, size.ws_row > 0 ? size.ws_row : 24};
 }
 
-int RawTerminal::signal_fd() { return taken.bell->fd(); }
+int RawTerminal::signal_fd() { return taken.wake_signal->fd(); }
 
 RawTerminal::Signals RawTerminal::take_signals() {
-  taken.bell->clear();
+  taken.wake_signal->clear();
   const int end = taken.ended_by;
   return {end != 0 ? std::optional(end) : std::nullopt, taken.wants_suspend.exchange(false)};
 }
@@ -136,7 +136,8 @@ void RawTerminal::suspend() {
 
 Result<int> RawTerminal::run_in_foreground(std::vector<std::string> arguments) {
   std::vector<std::string> variables;
-  for (const auto& [name, value] : child_environment({})) variables.push_back(fmt::format("{}={}", name, value));
+  for (const auto& [name, value] : child_environment({}, nullptr))
+    variables.push_back(fmt::format("{}={}", name, value));
   const std::vector<char*> argv = pointers_to(arguments);
   const std::vector<char*> envp = pointers_to(variables);
   leave_raw_mode();

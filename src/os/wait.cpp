@@ -8,19 +8,19 @@
 
 namespace adze::os {
 
-Bell::Bell() : fd_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {}
+WakeSignal::WakeSignal() : fd_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {}
 
-void Bell::ring() const { ::eventfd_write(fd(), 1); }
+void WakeSignal::wake() const { ::eventfd_write(fd(), 1); }
 
-void Bell::clear() const {
+void WakeSignal::clear() const {
   eventfd_t rings = 0;
   ::eventfd_read(fd(), &rings);
 }
 
 Woke wait_for(std::span<Watch> watches, Deadline deadline, const Cancel& cancel) {
-  thread_local const Bell this_threads_bell;
-  const Bell& bell = this_threads_bell;
-  const std::stop_callback ring(cancel, [&bell] { bell.ring(); });
+  thread_local const WakeSignal this_threads_bell;
+  const WakeSignal& bell = this_threads_bell;
+  const std::stop_callback ring(cancel, [&bell] { bell.wake(); });
 
   std::vector<pollfd> polled;
   polled.reserve(watches.size() + 1);

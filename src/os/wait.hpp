@@ -21,12 +21,12 @@ enum class Woke : std::uint8_t { ready, timeout, cancelled };
 Woke wait_for(std::span<Watch> watches, Deadline deadline, const Cancel& cancel);
 Woke wait_readable(int fd, Deadline deadline, const Cancel& cancel);
 
-// Wakes a waiting thread. `ring` may be called from any thread and from a signal handler.
-class Bell {
+// Wakes a waiting thread. `wake` may be called from any thread and from a signal handler.
+class WakeSignal {
  public:
-  Bell();
+  WakeSignal();
   int fd() const { return fd_.get(); }
-  void ring() const;
+  void wake() const;
   void clear() const;
 
  private:

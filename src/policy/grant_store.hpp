@@ -1,8 +1,7 @@
-// The grants that a person gave for good in one workspace. They lie outside it, so that no repository brings its own.
-// Safe for several threads and several adze at once.
+// The grants that a person gave for good in one repository, or in one folder that is none. They lie outside it, so
+// that no repository brings its own. Safe for several threads and several adze at once.
 #pragma once
 
-#include "os/files.hpp"
 #include "policy/rule.hpp"
 
 namespace adze {
@@ -11,17 +10,16 @@ class GrantStore {
  public:
   explicit GrantStore(const Path& workspace);
 
-  const Path& file() const { return file_; }
+  // Where new grants go.
+  Path file() const;
   // As they are now. A file that is damaged or from a later adze is an error, and is never replaced.
   Result<std::vector<Rule>> load() const;
-  Result<> add(const Rule& rule) const { return change(rule, true); }
-  Result<> remove(const Rule& rule) const { return change(rule, false); }
+  Result<> add(const Rule& rule) const;
+  Result<> remove(const Rule& rule) const;
 
  private:
-  Result<> change(const Rule& rule, bool granted) const;
-
-  Path workspace_;
-  Path file_;
+  // The repository, and then the workspace if that differs: version 0.1 kept grants for each workspace.
+  std::vector<Path> owners_;
 };
 
 }  // namespace adze

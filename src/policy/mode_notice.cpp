@@ -25,7 +25,7 @@ class ModeNotice final : public Extension {
 
  private:
   void load_tools_of_mode(const AgentContext& agent) const {
-    for (const auto& tool : agent.tools.all(agent.is_worker())) {
+    for (const auto& tool : agent.tools.all()) {
       if (tool->loaded_in != gate_.mode()) continue;
       const Request request = agent.transcript->request();
       const auto among = [&](const auto& specs) { return std::ranges::count(specs, tool->name, &ToolSpec::name) > 0; };
@@ -39,7 +39,7 @@ class ModeNotice final : public Extension {
 
   // Goes by the messages themselves, so that it is right after a resume, a rewind and a compaction.
   std::optional<Message> due(const AgentContext& agent) const {
-    const Mode mode = binding_mode({gate_.mode(), agent.is_worker()});
+    const Mode mode = agent.profile.mode_under(gate_.mode());
     const Messages messages = agent.transcript->request().messages;
     const auto told =
         std::find_if(messages.rbegin(), messages.rend(), [](const auto& m) { return m->topic == "mode"; });

@@ -6,7 +6,7 @@
 
 namespace adze {
 
-inline constexpr Millis review_patience(30'000);
+inline constexpr Millis review_timeout(30'000);
 
 // Nothing when the model clears the call, and else the reason for caution. `agent` is the one that the user talks to.
 std::optional<std::string> review_call(AgentContext& agent, Model& model, const ApprovalRequest& request,

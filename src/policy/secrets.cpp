@@ -23,13 +23,4 @@ std::vector<Path> secret_places(const Workspace& workspace) {
   return places;
 }
 
-Path real_path(const Path& path) {
-  std::error_code error;
-  Path real = std::filesystem::weakly_canonical(path, error);
-  if (error) real = path.lexically_normal();
-  return real.has_filename() ? real : real.parent_path();
-}
-
-bool is_within(const Path& path, const Path& folder) { return std::ranges::mismatch(folder, path).in1 == folder.end(); }
-
 }  // namespace adze

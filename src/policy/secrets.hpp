@@ -9,9 +9,4 @@ namespace adze {
 // Credentials in the home folder, and adze's own settings, keys and sessions. Free of links; they need not exist.
 std::vector<Path> secret_places(const Workspace& workspace);
 
-// With links resolved as far as it exists, and no `/` at its end. `path` is absolute.
-Path real_path(const Path& path);
-// By their names alone. A folder is within itself.
-bool is_within(const Path& path, const Path& folder);
-
 }  // namespace adze

@@ -82,21 +82,19 @@ Ruling refusal(std::string reason) { return {{Verdict::deny, std::move(reason)}}
 
 }  // namespace
 
-Mode binding_mode(const Caller& caller) {
-  return caller.worker && caller.mode == Mode::orchestrate ? Mode::normal : caller.mode;
-}
-
 bool is_own_setting(std::string_view path) {
   // In any folder, which may be another session's workspace; in any case, as some file systems ignore it.
   const std::string framed = "/" + ascii_lower(path) + "/";
-  return framed.contains("/.adze/") || framed.ends_with("/.mcp.json/");
+  const bool borrowed = framed.ends_with("/.claude/") || framed.contains("/.claude/hooks/") ||
+                        (framed.contains("/.claude/settings") && framed.ends_with(".json/"));
+  return borrowed || framed.contains("/.adze/") || framed.ends_with("/.mcp.json/");
 }
 
 Ruling rule_by_mode(const Effects& effects, const Caller& caller) {
   if (effects.danger == Danger::destructive) {
     return refusal(std::string(trim("No mode runs this: if it is really wanted, the user must do it. " + effects.why)));
   }
-  const Mode mode = binding_mode(caller);
+  const Mode mode = caller.mode;
   const Verdict verdict = table_cell(row_of(effects, mode), mode);
   if (verdict == Verdict::deny) return refusal(std::string(denial_by(mode)));
 

@@ -13,9 +13,7 @@ struct Ruling {
 // What the mode says to a call, before the user's own rules. Pure.
 Ruling rule_by_mode(const Effects& effects, const Caller& caller);
 
-// The mode that binds the caller: an orchestrator's workers act as in normal mode.
-Mode binding_mode(const Caller& caller);
-// Whether a path in the workspace holds settings of adze's, which a call could loosen its own rules with.
+// Whether a path in the workspace holds rules or hooks, with which a call could loosen its own limits.
 bool is_own_setting(std::string_view path);
 
 }  // namespace adze

@@ -1,5 +1,6 @@
 #include "rpc/peer.hpp"
 
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 
 namespace adze::rpc {
@@ -31,32 +32,32 @@ class Peer::Replies {
   }
 
   void add(const Json& id, const Answer& answer) {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     texts_.push_back(response_text(id, answer));
   }
 
  private:
   Peer& peer_;
   bool batch_;
-  std::mutex mutex_;
-  std::vector<std::string> texts_;
+  Mutex mutex_;
+  std::vector<std::string> texts_ GUARDED_BY(mutex_);
 };
 
 Peer::Call::Call(Peer& peer, const Cancel& cancel) : peer_(peer), scope_(cancel) {
-  const std::scoped_lock lock(peer_.mutex_);
+  const Lock lock(peer_.mutex_);
   id_ = ++peer_.last_id_;
   peer_.calls_[id_] = this;
   if (peer_.closed_) scope_.cancel();
 }
 
 Peer::Call::~Call() {
-  const std::scoped_lock lock(peer_.mutex_);
+  const Lock lock(peer_.mutex_);
   peer_.calls_.erase(id_);
 }
 
 Result<Answer> Peer::Call::wait(const std::function<Deadline()>& deadline) {
   for (Deadline until = deadline(); Clock::now() < until && sleep_until(until, settled());) until = deadline();
-  const std::scoped_lock lock(peer_.mutex_);
+  const Lock lock(peer_.mutex_);
   if (answer_) return std::move(*answer_);
   if (peer_.closed_) return std::unexpected(*peer_.closed_);
   return settled().stop_requested() ? cancelled() : fail(Code::timeout, "No answer came in time.");
@@ -78,7 +79,7 @@ void Peer::receive(Packet packet) {
 // A response that nobody waits for any more is dropped.
 void Peer::settle(Message& response) {
   if (!response.id.is_number_integer()) return;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   const auto call = calls_.extract(response.id.get<std::int64_t>());
   if (!call) return;
   call.mapped()->answer_ = std::move(response.answer);
@@ -88,7 +89,7 @@ void Peer::settle(Message& response) {
 void Peer::handle(const Message& request, const std::shared_ptr<Replies>& replies) {
   Handling handling = handlers_.on_request(request);
   if (!handling.job) return replies->add(request.id, handling.answer);
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (closed_) return;
   if (tasks_.size() >= most_tasks) return replies->add(request.id, refuse(Fault::internal, "Too many open requests."));
   try {
@@ -104,8 +105,8 @@ void Peer::handle(const Message& request, const std::shared_ptr<Replies>& replie
 }
 
 void Peer::work(const Cancel& leaving) {
-  std::unique_lock lock(mutex_);
-  while (changed_.wait(lock, leaving, [this] { return !waiting_.empty(); })) {
+  Lock lock(mutex_);
+  while (changed_.wait(lock, leaving, [this]() REQUIRES(mutex_) { return !waiting_.empty(); })) {
     const std::shared_ptr<Task> task = std::move(waiting_.front());
     waiting_.pop_front();
     lock.unlock();
@@ -123,7 +124,7 @@ void Peer::work(const Cancel& leaving) {
 }
 
 void Peer::cancel(const Json& id, Reply reply) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   const auto found = std::ranges::find_if(tasks_, [&](const auto& task) { return task->id == id; });
   if (found == tasks_.end()) return;
   (*found)->dropped = reply == Reply::dropped;
@@ -133,12 +134,12 @@ void Peer::cancel(const Json& id, Reply reply) {
 }
 
 void Peer::wait_until_idle(Deadline deadline, const Cancel& cancel) {
-  std::unique_lock lock(mutex_);
-  changed_.wait_until(lock, cancel, deadline, [this] { return tasks_.empty(); });
+  Lock lock(mutex_);
+  changed_.wait_until(lock, cancel, deadline, [this]() REQUIRES(mutex_) { return tasks_.empty(); });
 }
 
 void Peer::close(Error why) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   if (closed_) return;
   closed_ = std::move(why);
   for (const auto& [id, call] : calls_) call->scope_.cancel();
@@ -149,7 +150,7 @@ void Peer::close(Error why) {
 }
 
 std::optional<Error> Peer::closed() const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return closed_;
 }
 

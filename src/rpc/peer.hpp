@@ -5,9 +5,9 @@
 #include <condition_variable>
 #include <deque>
 #include <map>
-#include <mutex>
 
 #include "base/cancel.hpp"
+#include "base/mutex.hpp"
 #include "rpc/message.hpp"
 
 namespace adze::rpc {
@@ -89,13 +89,13 @@ class Peer {
   const Handlers handlers_;
   std::stop_source closing_;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable_any changed_;
-  std::optional<Error> closed_;
-  std::int64_t last_id_ = 0;
-  std::map<std::int64_t, Call*> calls_;
-  std::vector<std::shared_ptr<Task>> tasks_;  // all that have no answer yet
-  std::deque<std::shared_ptr<Task>> waiting_;
+  std::optional<Error> closed_ GUARDED_BY(mutex_);
+  std::int64_t last_id_ GUARDED_BY(mutex_) = 0;
+  std::map<std::int64_t, Call*> calls_ GUARDED_BY(mutex_);
+  std::vector<std::shared_ptr<Task>> tasks_ GUARDED_BY(mutex_);  // all that have no answer yet
+  std::deque<std::shared_ptr<Task>> waiting_ GUARDED_BY(mutex_);
   std::vector<std::jthread> workers_;
 };
 

@@ -2,10 +2,10 @@
 
 #include <deque>
 #include <map>
-#include <mutex>
 #include <ranges>
 
 #include "base/bytes.hpp"
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 #include "os/entry.hpp"
 #include "workspace/names.hpp"
@@ -18,7 +18,7 @@ constexpr Millis change_lock_timeout(30'000);
 // One file's share of a transaction. The files that it still names are removed with it.
 struct StagedChange {
   StagedChange(const FileChange& its_change, const os::Folder& its_folder)
-      : change(its_change), folder(its_folder), name(Path(change.path).filename()) {}
+      : change(its_change), folder(its_folder), name(change.path.last_name()) {}
   StagedChange(const StagedChange&) = delete;
   StagedChange& operator=(const StagedChange&) = delete;
   ~StagedChange() {
@@ -74,20 +74,19 @@ struct StagedChange {
 
 class Transaction {
  public:
-  Transaction(const Workspace& workspace, const Cancel& cancel, const BeforeWrite& before_write)
-      : workspace_(workspace), cancel_(cancel), before_write_(before_write) {}
+  Transaction(const Cancel& cancel, const BeforeWrite& before_write) : cancel_(cancel), before_write_(before_write) {}
 
   Result<> run(std::span<const FileChange> changes) {
     auto done = stage_and_publish(changes);
     if (!done) done.error().message += roll_back();
     staged_.clear();
-    if (!done) remove_folders(workspace_, made_);
+    if (!done) remove_folders(made_);
     return done;
   }
 
  private:
   static Result<> about(const FileChange& change, Result<> result) {
-    if (!result) result.error().message = fmt::format("{}: {}.", escaped_name(change.path), result.error().message);
+    if (!result) result.error().message = fmt::format("{}: {}.", change.path.shown(), result.error().message);
     return result;
   }
 
@@ -95,8 +94,8 @@ class Transaction {
     for (const FileChange& change : changes) TRY(about(change, stage(change, &change == &changes.back())));
     TRY(lock_all());
     // Some network file systems lock no folder, and this still orders the threads of one adze there.
-    static std::mutex publishing;
-    const std::scoped_lock lock(publishing);
+    static Mutex publishing;
+    const Lock lock(publishing);
     for (const FileChange& change : changes) TRY(about(change, check_unchanged(change)));
     for (StagedChange& staged : staged_) TRY(about(staged.change, publish(staged)));
     return {};
@@ -106,8 +105,7 @@ class Transaction {
   Result<> lock_all() {
     for (const auto& [path, folder] : folders_) {
       if (const auto locked = lock_for_changes(folder, cancel_); !locked) {
-        return fail(locked.error().code, "{}/: {}.", path.empty() ? "." : escaped_name(path.native()),
-                    locked.error().message);
+        return fail(locked.error().code, "{}/: {}.", escaped_name(path.native()), locked.error().message);
       }
     }
     // A file with several names can be reached through another folder.
@@ -131,12 +129,12 @@ class Transaction {
   }
 
   Result<> stage(const FileChange& change, bool last) {
-    const Path parent = Path(change.path).parent_path();
-    if (!folders_.contains(parent)) folders_.emplace(parent, TRY(make_folders(workspace_, parent, made_)));
+    const Path parent = change.path.parent().absolute();
+    if (!folders_.contains(parent)) folders_.emplace(parent, TRY(make_folders(change.path.parent(), made_)));
     StagedChange& staged = staged_.emplace_back(change, folders_.at(parent));
     if (change.appends) return {};
 
-    const OpenFile source = change.copy_of.empty() ? OpenFile() : TRY(open_file(workspace_, change.copy_of));
+    const OpenFile source = change.copy_of ? TRY(open_file(*change.copy_of)) : OpenFile();
     const unsigned new_mode = source.fd ? source.stamp.mode & 0777 : 0666;
     const os::Fd fresh = TRY(create_beside(staged.folder, change.before ? 0600 : new_mode, staged.fresh));
     if (source.fd) TRY(os::entry::copy_content(source.fd.get(), fresh.get()));
@@ -147,7 +145,7 @@ class Transaction {
   }
 
   Result<> stage_replacement(StagedChange& staged, const os::Fd& fresh, bool last) const {
-    const auto old = open_file(workspace_, staged.change.path);
+    const auto old = open_file(staged.change.path);
     if (!old) return fail(Code::stale, "It was removed or replaced a moment ago");
     TRY(os::entry::check_writable(staged.folder.fd(), staged.name));
     staged.in_place = !TRY(os::entry::copy_identity(old->fd.get(), fresh.get()));
@@ -160,7 +158,7 @@ class Transaction {
 
   Result<> check_unchanged(const FileChange& change) const {
     if (change.appends) return {};
-    const auto now = TRY(snapshot_if_present(workspace_, change.path));
+    const auto now = TRY(snapshot_if_present(change.path));
     if (now && !change.before) return fail(Code::exists, "It was created a moment ago; read it first");
     if (change.before && (!now || fingerprint(*now) != fingerprint(*change.before))) {
       return fail(Code::stale, "It changed a moment ago; read it, then try again");
@@ -181,7 +179,7 @@ class Transaction {
     std::string trouble;
     for (StagedChange& staged : staged_) {
       if (!staged.touched || staged.take_back()) continue;
-      trouble += fmt::format(" {} could not be put back.", escaped_name(staged.change.path));
+      trouble += fmt::format(" {} could not be put back.", staged.change.path.shown());
       if (!staged.backup.empty()) {
         trouble += fmt::format(" Its old content is beside it, in {}.", std::exchange(staged.backup, {}));
       }
@@ -189,50 +187,48 @@ class Transaction {
     return trouble.empty() ? " No file was changed." : trouble;
   }
 
-  const Workspace& workspace_;
   const Cancel& cancel_;
   const BeforeWrite& before_write_;
   std::map<Path, os::Folder> folders_;
   std::map<std::uint64_t, os::Fd> linked_;  // by inode, and open for their locks
-  std::vector<Path> made_;
+  std::vector<ResolvedPath> made_;
   std::deque<StagedChange> staged_;
 };
 
 }  // namespace
 
-Result<> commit_changes(const Workspace& workspace, std::span<const FileChange> changes, const Cancel& cancel,
-                        const BeforeWrite& before_write) {
-  return Transaction(workspace, cancel, before_write).run(changes);
+Result<> commit_changes(std::span<const FileChange> changes, const Cancel& cancel, const BeforeWrite& before_write) {
+  return Transaction(cancel, before_write).run(changes);
 }
 
 Result<> lock_for_changes(const os::Folder& folder, const Cancel& cancel) {
   return os::wait_for_lock(folder.fd(), change_lock_timeout, cancel);
 }
 
-Result<os::Folder> make_folders(const Workspace& workspace, const Path& path, std::vector<Path>& made) {
+Result<os::Folder> make_folders(const ResolvedPath& path, std::vector<ResolvedPath>& made) {
+  const Workspace& workspace = *path.folder;
   os::Folder folder = TRY(workspace.folder().open_folder(""));
   Path reached;
-  for (const Path& name : path) {
+  for (const Path& name : Path(path.beneath)) {
     reached /= name;
     auto next = folder.open_folder(name);
     if (!next && next.error().code == Code::not_found) {
       const auto created = os::entry::make_folder(folder.fd(), name, 0777);
-      if (created) made.push_back(reached);
+      if (created) made.push_back(workspace.at(reached));
       if (!created && created.error().code != Code::exists) return std::unexpected(created.error());
       next = folder.open_folder(name);
     }
     if (!next && next.error().code == Code::not_found) {
-      return fail(Code::exists, "{} is a file, where a folder is needed", escaped_name(reached.native()));
+      return fail(Code::exists, "{} is a file, where a folder is needed", workspace.at(reached).shown());
     }
     folder = TRY(std::move(next));
   }
   return folder;
 }
 
-void remove_folders(const Workspace& workspace, std::span<const Path> made) {
-  for (const Path& path : std::views::reverse(made)) {
-    const auto parent = workspace.folder().open_folder(path.parent_path());
-    if (parent) (void)os::entry::remove_folder(parent->fd(), path.filename());
+void remove_folders(std::span<const ResolvedPath> made) {
+  for (const ResolvedPath& path : std::views::reverse(made)) {
+    if (const auto parent = open_parent(path)) (void)os::entry::remove_folder(parent->fd(), path.last_name());
   }
 }
 

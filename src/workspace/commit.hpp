@@ -14,19 +14,19 @@
 namespace adze {
 
 struct FileChange {
-  std::string path;
+  ResolvedPath path;
   std::optional<Snapshot> before;  // nothing for a new file
   std::string after;
-  std::string copy_of;   // a file whose bytes come before `after`; a new file takes its mode too
-  int source_fd = -1;    // likewise, of an open file anywhere, without its mode
-  bool appends = false;  // `after` follows whatever the file holds by then
+  std::optional<ResolvedPath> copy_of;  // a file whose bytes come before `after`; a new file takes its mode too
+  int source_fd = -1;                   // likewise, of an open file anywhere, without its mode
+  bool appends = false;                 // `after` follows whatever the file holds by then
 };
 
 // Called before each write, which it can make fail. For tests.
 using BeforeWrite = std::function<Result<>()>;
 
 // `stale` when a file is no longer as `before` has it. Folders are made as needed, and removed again on failure.
-Result<> commit_changes(const Workspace& workspace, std::span<const FileChange> changes, const Cancel& cancel,
+Result<> commit_changes(std::span<const FileChange> changes, const Cancel& cancel,
                         const BeforeWrite& before_write = {});
 
 // Every adze holds this from its last look at a file of that folder until it has changed it. It is an `flock` on the
@@ -34,8 +34,8 @@ Result<> commit_changes(const Workspace& workspace, std::span<const FileChange> 
 Result<> lock_for_changes(const os::Folder& folder, const Cancel& cancel);
 
 // Makes a folder and those on the way to it, and adds the paths of the new ones to `made`.
-Result<os::Folder> make_folders(const Workspace& workspace, const Path& path, std::vector<Path>& made);
+Result<os::Folder> make_folders(const ResolvedPath& path, std::vector<ResolvedPath>& made);
 // Takes that back, as far as they are empty.
-void remove_folders(const Workspace& workspace, std::span<const Path> made);
+void remove_folders(std::span<const ResolvedPath> made);
 
 }  // namespace adze

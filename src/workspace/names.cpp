@@ -94,8 +94,9 @@ std::string unescaped_name(std::string_view name) {
   return bytes;
 }
 
-std::unexpected<Error> missing_file(const os::Folder& root, const std::string& relative) {
-  Path wanted = relative;
+std::unexpected<Error> missing_file(const ResolvedPath& path) {
+  const os::Folder& root = path.folder->folder();
+  Path wanted = path.beneath;
   auto folder = root.open_folder(wanted.parent_path());
   while (!folder && wanted.has_parent_path()) {
     wanted = wanted.parent_path();
@@ -104,13 +105,13 @@ std::unexpected<Error> missing_file(const os::Folder& root, const std::string& r
   std::vector<std::string> names;
   if (folder) names = nearest_entries(*folder, wanted.filename().native());
   for (std::string& name : names) {
-    name = wanted.parent_path() / name;
+    name = path.folder->name_of((wanted.parent_path() / name).native());
     std::string escaped = escaped_name(name);
     if (escaped.ends_with(' ')) escaped.replace(escaped.size() - 1, 1, "\\x20");
     if (escaped == name) continue;
     name = printable(name) == name && !name.contains('\n') ? fmt::format("{} (pass it as {})", name, escaped) : escaped;
   }
-  return fail(Code::not_found, "{} does not exist.{}{}", escaped_name(relative),
+  return fail(Code::not_found, "{} does not exist.{}{}", path.shown(),
               names.empty() ? "" : " Nearest: ", join(names, ", "));
 }
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "os/folder.hpp"
+#include "workspace/workspace.hpp"
 
 namespace adze {
 
@@ -14,6 +15,6 @@ std::string escaped_name(std::string_view name);
 std::string unescaped_name(std::string_view name);
 
 // `not_found`, with the nearest names in the deepest folder on the way that exists.
-std::unexpected<Error> missing_file(const os::Folder& root, const std::string& relative);
+std::unexpected<Error> missing_file(const ResolvedPath& path);
 
 }  // namespace adze

@@ -26,7 +26,7 @@ std::string branch_in_words(const Path& root) {
 std::string picture_of(const Workspace& workspace) {
   std::vector<std::string> names;
   const auto visit = [&](const WalkEntry& entry) {
-    if (!workspace.is_protected(entry.path)) names.push_back(escaped_name(entry.path) + (entry.is_folder() ? "/" : ""));
+    if (!workspace.is_hidden(entry.path)) names.push_back(escaped_name(entry.path) + (entry.is_folder() ? "/" : ""));
     return false;
   };
   const bool listed = walk(workspace, {.ignoring = Ignoring::at_a_glance, .parallel = false}, visit, {}).has_value();

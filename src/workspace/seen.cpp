@@ -21,9 +21,7 @@ Result<Seen::Version> Seen::version_of(const OpenFile& file) {
   return Version{fingerprint(snapshot), std::move(snapshot.bytes)};
 }
 
-Result<Seen::Version> Seen::version_of(const Workspace& workspace, const std::string& path) {
-  return version_of(TRY(open_file(workspace, path)));
-}
+Result<Seen::Version> Seen::version_of(const ResolvedPath& path) { return version_of(TRY(open_file(path))); }
 
 void Seen::mark(const std::string& path, const Version& version) const {
   if (version.fingerprint == known_fingerprint(path)) return;

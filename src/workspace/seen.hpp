@@ -16,7 +16,7 @@ class Seen {
     std::optional<std::string> bytes;
   };
   static Result<Version> version_of(const OpenFile& file);
-  static Result<Version> version_of(const Workspace& workspace, const std::string& path);
+  static Result<Version> version_of(const ResolvedPath& path);
 
   // Counts the file as read in that state. `bytes` are all of it, and at most `max_edited_bytes`.
   void mark(const std::string& path, const Version& version) const;

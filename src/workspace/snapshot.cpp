@@ -9,20 +9,20 @@ namespace {
 
 constexpr std::size_t fingerprint_block = std::size_t{1} << 20;
 
-Result<> require_regular(const os::EntryStamp& stamp, const std::string& path) {
+Result<> require_regular(const os::EntryStamp& stamp, const ResolvedPath& path) {
   if (stamp.kind() == os::Listed::Kind::file) return {};
   if (stamp.kind() == os::Listed::Kind::folder) {
-    return fail(Code::not_text, "{} is a folder. glob lists its files.", path.empty() ? "." : escaped_name(path));
+    return fail(Code::not_text, "{} is a folder. glob lists its files.", path.shown());
   }
   if (stamp.kind() == os::Listed::Kind::link) {
-    return fail(Code::outside_workspace, "{} turned into a link while it was being opened.", escaped_name(path));
+    return fail(Code::outside_workspace, "{} turned into a link while it was being opened.", path.shown());
   }
-  return fail(Code::not_text, "{} is a pipe, a socket or a device, not a file.", escaped_name(path));
+  return fail(Code::not_text, "{} is a pipe, a socket or a device, not a file.", path.shown());
 }
 
-Result<OpenFile> open_regular(const Workspace& workspace, const std::string& path) {
-  TRY(require_regular(TRY(stamp_path(workspace, path)), path));
-  OpenFile file{.fd = TRY(workspace.folder().open_to_read(path))};
+Result<OpenFile> open_regular(const ResolvedPath& path) {
+  TRY(require_regular(TRY(stamp_path(path)), path));
+  OpenFile file{.fd = TRY(path.folder->folder().open_to_read(path.beneath))};
   file.stamp = TRY(os::stamp_entry(file.fd.get(), ""));
   TRY(require_regular(file.stamp, path));
   return file;
@@ -34,14 +34,18 @@ std::string stamp_fingerprint(const os::EntryStamp& stamp) {
 
 }  // namespace
 
-Result<os::EntryStamp> stamp_path(const Workspace& workspace, const std::string& path) {
-  const os::Folder parent = TRY(workspace.folder().open_folder(Path(path).parent_path()));
-  return os::stamp_entry(parent.fd(), Path(path).filename().c_str());
+Result<os::Folder> open_parent(const ResolvedPath& path) {
+  return path.folder->folder().open_folder(path.parent().beneath);
 }
 
-Result<OpenFile> open_file(const Workspace& workspace, const std::string& path) {
-  auto file = open_regular(workspace, path);
-  if (!file && file.error().code == Code::not_found) return missing_file(workspace.folder(), path);
+Result<os::EntryStamp> stamp_path(const ResolvedPath& path) {
+  const os::Folder parent = TRY(open_parent(path));
+  return os::stamp_entry(parent.fd(), path.last_name().c_str());
+}
+
+Result<OpenFile> open_file(const ResolvedPath& path) {
+  auto file = open_regular(path);
+  if (!file && file.error().code == Code::not_found) return missing_file(path);
   return file;
 }
 
@@ -52,8 +56,8 @@ Result<Snapshot> take_snapshot(const OpenFile& file) {
   return snapshot;
 }
 
-Result<std::optional<Snapshot>> snapshot_if_present(const Workspace& workspace, const std::string& path) {
-  auto file = open_regular(workspace, path);
+Result<std::optional<Snapshot>> snapshot_if_present(const ResolvedPath& path) {
+  auto file = open_regular(path);
   if (!file && file.error().code == Code::not_found) return std::nullopt;
   return TRY(take_snapshot(TRY(std::move(file))));
 }

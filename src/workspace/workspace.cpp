@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "base/text.hpp"
+#include "os/environment.hpp"
 #include "os/listing.hpp"
 #include "workspace/names.hpp"
 #include "workspace/walk/walk.hpp"
@@ -92,39 +93,52 @@ bool has_protected_twin(const Workspace& workspace, const Path& file) {
 
 }  // namespace
 
-Result<Workspace> Workspace::open(const Path& root) {
+std::string ResolvedPath::name() const { return folder->name_of(beneath); }
+
+std::string ResolvedPath::shown() const {
+  const std::string plain = name();
+  return plain.empty() ? "." : escaped_name(plain);
+}
+
+Path ResolvedPath::absolute() const { return beneath.empty() ? folder->root() : folder->root() / beneath; }
+
+Result<Workspace> Workspace::open(const Path& root, Placing placing) {
   std::error_code error;
   Path real = std::filesystem::canonical(root, error);
   if (error) return fail(Code::not_found, "The workspace {}: {}", root.native(), error.message());
   os::Folder folder = TRY(os::Folder::open(real));
-  return Workspace(std::move(real), std::move(folder));
+  return Workspace(std::move(real), std::move(folder), std::move(placing));
 }
 
-Result<std::string> Workspace::resolve(std::string_view path, Access access) const {
+std::string Workspace::name_of(std::string_view beneath) const {
+  if (!placing_.named_from) return std::string(beneath);
+  const Path whole = beneath.empty() ? root_ : root_ / beneath;
+  return placing_.named_from->empty() ? whole : whole.lexically_relative(*placing_.named_from);
+}
+
+Result<FollowedPath> Workspace::follow(std::string_view path) const {
   if (path.contains('\0')) return fail(Code::invalid_arguments, "A path cannot hold a NUL character.");
   if (path.size() > max_path_bytes) return fail(Code::invalid_arguments, "The path is over {} bytes.", max_path_bytes);
-  if (path.starts_with('/') || path.starts_with("~/") || path == "~") return absolute_path_error(root_, path);
-
-  LinkFollower follower(root_);
-  std::string real;
-  for (const std::string_view part : split(path, '/')) {
+  const std::string whole = os::expand_home(path);
+  bool inside = !whole.starts_with('/');
+  LinkFollower follower(inside ? root_ : "/");
+  for (const std::string_view part : split(whole, '/')) {
     const bool escaped = part.contains('\\') && !entry_exists(follower.here() / part) &&
                          entry_exists(follower.here() / unescaped_name(part));
     if (!follower.step(escaped ? unescaped_name(part) : std::string(part))) {
-      return fail(Code::not_found, "{} leads into a loop of links.", excerpt(path, 200));
+      return fail(inside ? Code::not_found : Code::outside_workspace, "{} leads into a loop of links.",
+                  excerpt(path, 200));
     }
-    const auto inside = beneath(root_, follower.here());
-    if (!inside) {
-      return fail(Code::outside_workspace, "{} leads outside the workspace{}.", excerpt(path, 200),
-                  part == ".." ? "" : ", through a link");
-    }
-    real = *inside;
+    inside = inside && is_within(follower.here(), root_);
   }
+  return FollowedPath{follower.here(), follower.links(), inside};
+}
 
-  std::vector<std::string> names = {real};
-  for (const Path& link : follower.links()) names.push_back(beneath(root_, link).value_or(""));
+Result<ResolvedPath> Workspace::admit(const FollowedPath& followed, std::string_view path, Access access) const {
+  std::vector<std::string> names = {beneath(root_, followed.real).value_or("")};
+  for (const Path& link : followed.links) names.push_back(beneath(root_, link).value_or(""));
   if (std::ranges::any_of(names, [this](const auto& name) { return is_protected(name); }) ||
-      has_protected_twin(*this, follower.here())) {
+      has_protected_twin(*this, followed.real)) {
     return fail(Code::protected_path,
                 "{} holds credentials, so tools leave it alone. Ask the user for what you need; their setting "
                 "files.unprotect lifts this.",
@@ -133,8 +147,32 @@ Result<std::string> Workspace::resolve(std::string_view path, Access access) con
   if (access == Access::write && std::ranges::any_of(names, is_git_internal)) {
     return fail(Code::protected_path, "{} is git's own data. Change it with git commands.", excerpt(path, 200));
   }
-  return real;
+  const bool linked = !followed.links.empty();
+  return ResolvedPath{this, std::move(names.front()), linked ? os::expand_home(path).lexically_normal() : ""};
 }
+
+Result<ResolvedPath> Workspace::resolve(std::string_view path, Access access) const {
+  const FollowedPath followed = TRY(follow(path));
+  if (followed.stayed_inside) return admit(followed, path, access);
+  if (os::expand_home(path).is_absolute()) return absolute_path_error(root_, path);
+  return fail(Code::outside_workspace, "{} leads outside the workspace{}.", excerpt(path, 200),
+              followed.links.empty() ? "" : ", through a link");
+}
+
+void note_use(Effects& effects, const ResolvedPath& path, Access access) {
+  const bool writes = access == Access::write;
+  (writes ? effects.writes : effects.reads).push_back(path.name());
+  if (!path.spelled.empty()) (writes ? effects.also_writes : effects.also_reads).push_back(path.spelled);
+}
+
+Path real_path(const Path& path) {
+  std::error_code error;
+  Path real = std::filesystem::weakly_canonical(path, error);
+  if (error) real = path.lexically_normal();
+  return real.has_filename() ? real : real.parent_path();
+}
+
+bool is_within(const Path& path, const Path& folder) { return std::ranges::mismatch(folder, path).in1 == folder.end(); }
 
 Path project_root(const Path& folder) {
   for (Path up = folder; up.has_relative_path(); up = up.parent_path()) {

@@ -35,7 +35,7 @@ TEST(Agent, MissingAndRepeatedCallIdsAreReplaced) {
 TEST(Agent, SteeringThatComesDuringTheLastReplyGetsAnotherStep) {
   const test::Rig rig;
   rig.model->answer = [&](const Request& request, const Cancel&) {
-    if (request.messages.size() == 1) rig.runtime->agent->context().inbox->post({.text = "also this"});
+    if (request.messages.size() == 1) rig.runtime->agent().context().inbox->post({.text = "also this"});
     return test::says("done");
   };
   EXPECT_EQ(rig.prompt("go").steps, 2);
@@ -57,7 +57,7 @@ TEST(Agent, ARewindLastsThroughARestartAndRewritesNothing) {
   rig.prompt("one");
   rig.prompt("two");
   const std::string before = test::must(os::read_file(rig.runtime->session_path, 1 << 20));
-  Transcript& transcript = *rig.runtime->agent->context().transcript;
+  Transcript& transcript = *rig.runtime->agent().context().transcript;
   test::must(transcript.rewind(transcript.prompts().at(1).entry_id));
   rig.restart({}, {SessionChoice::Which::latest});
   rig.prompt("three");

@@ -36,13 +36,13 @@ TEST(Dispatcher, SixteenCallsRunAtOnceAndResultsKeepCallOrder) {
   const Rig rig;
   std::barrier together(Scheduler::slots);
   std::atomic<int> running = 0;
-  rig.runtime->tools.add(probe_tool([&](const Json& arguments, CallContext&) -> Result<ToolResult> {
+  rig.runtime->tools().add(probe_tool([&](const Json& arguments, CallContext&) -> Result<ToolResult> {
     EXPECT_LE(++running, Scheduler::slots);
     together.arrive_and_wait();
     --running;
     return ToolResult{.text = dump(arguments["n"])};
   }));
-  const auto results = rig.runtime->agent->dispatcher().run(probe_calls(3 * Scheduler::slots), {});
+  const auto results = rig.runtime->agent().dispatcher().run(probe_calls(3 * Scheduler::slots), {});
   for (std::size_t n = 0; n < results.size(); ++n) EXPECT_EQ(results[n]->text, std::to_string(n));
 }
 
@@ -78,7 +78,7 @@ TEST(Scheduler, AJobStartsOnlyAfterEachEarlierOneThatItConflictsWith) {
 
 TEST(Dispatcher, AToolThatThrowsGetsAResult) {
   const Rig rig;
-  rig.runtime->tools.add(
+  rig.runtime->tools().add(
       probe_tool([](const Json&, CallContext&) -> Result<ToolResult> { throw std::runtime_error("oops\xFF"); }));
   const ToolResult result = rig.call("probe", {});
   EXPECT_EQ(result.error, Code::failed);
@@ -93,8 +93,8 @@ TEST(Dispatcher, CallsThatWaitAreInterruptedWithoutRunning) {
     return ToolResult{.text = "ran"};
   });
   tool.lane = Lane::changes;
-  rig.runtime->tools.add(tool);
-  const auto results = rig.runtime->agent->dispatcher().run(probe_calls(2), scope.token());
+  rig.runtime->tools().add(tool);
+  const auto results = rig.runtime->agent().dispatcher().run(probe_calls(2), scope.token());
   EXPECT_EQ(results[0]->text, "ran");
   EXPECT_EQ(results[1]->error, Code::interrupted);
 }
@@ -104,10 +104,10 @@ TEST(Dispatcher, RewrittenArgumentsAreWhatIsApprovedAndRun) {
     Result<std::optional<Json>> before_call(const CallView& /*view*/) override { return Json{{"n", 7}}; }
   };
   Rig rig(Overrides{{"policy.mode", "normal"}});
-  rig.runtime->tools.add(
+  rig.runtime->tools().add(
       probe_tool([](const Json& arguments, CallContext&) { return ToolResult{.text = dump(arguments)}; }, {}));
   const Extensions extensions = {std::make_shared<Rewriter>()};
-  Dispatcher dispatcher(rig.runtime->agent->context(), *rig.runtime->gate, extensions);
+  Dispatcher dispatcher(rig.runtime->agent().context(), *rig.runtime->gate, extensions);
   EXPECT_EQ(dispatcher.run("probe", "{}", {})->error, Code::approval_required);
   std::string shown;
   rig.host.on_approve = [&](const ApprovalRequest& request) {
@@ -126,7 +126,7 @@ TEST(Dispatcher, OnlyPassingFailuresOfSafeCallsAreRepeated) {
       ++count;
       return std::unexpected(Error{Code::timeout, "slow", transient});
     };
-    rig.runtime->tools.add(probe_tool(run, {.tier = Tier::read, .retry_safe = safe}));
+    rig.runtime->tools().add(probe_tool(run, {.tier = Tier::read, .retry_safe = safe}));
     rig.call("probe", {});
     return count;
   };

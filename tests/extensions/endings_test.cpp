@@ -69,7 +69,7 @@ TEST(Repetition, RoundsThatWaitDoNotCount) {
   Step step{.calls = {{"id", "shell", "{}"}}, .results = {std::make_shared<const ToolResult>()}};
   for (int round = 0; round < 30; ++round) {
     step.elapsed = Millis(round % 2 == 0 ? 5001 : 1);
-    EXPECT_EQ(test::must(guard->after_step(rig.runtime->agent->context(), step)), std::nullopt);
+    EXPECT_EQ(test::must(guard->after_step(rig.runtime->agent().context(), step)), std::nullopt);
   }
 }
 

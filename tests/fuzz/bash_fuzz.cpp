@@ -22,7 +22,8 @@ void judge_bash(std::string_view input) {
   require(classified("reboot\n" + line).danger == Danger::destructive, "nothing that follows excuses a command");
   const Effects echoed = classified(bash::command_line(std::vector<std::string>{"echo", line}));
   require(echoed.danger == Danger::observing, "quoted text is only data");
-  require(echoed.command->parts == std::vector<std::vector<std::string>>{{"echo", line}}, "quoting keeps a word");
+  require(echoed.command->parts.size() == 1 && echoed.command->parts[0].words == std::vector<std::string>{"echo", line},
+          "quoting keeps a word");
 }
 
 const Target bash_target("bash", judge_bash,

@@ -1,11 +1,11 @@
 // Text that users and models write: skills, memories, settings, command lines, prompts and names.
+#include "app/mentions.hpp"
 #include "app/toml.hpp"
 #include "base/bytes.hpp"
 #include "base/redact.hpp"
 #include "base/text.hpp"
 #include "fuzz/target.hpp"
 #include "hosts/cli/command_line.hpp"
-#include "hosts/terminal/mentions.hpp"
 #include "hosts/terminal/slash/slash.hpp"
 #include "os/http.hpp"
 #include "policy/rule.hpp"
@@ -15,7 +15,7 @@
 #include "tools/media/shapes.hpp"
 #include "tools/memory/repository_names.hpp"
 #include "tools/memory/words.hpp"
-#include "tools/skills/front_matter.hpp"
+#include "workspace/front_matter.hpp"
 #include "workspace/image.hpp"
 #include "workspace/names.hpp"
 
@@ -23,9 +23,10 @@ namespace adze::fuzz {
 namespace {
 
 void read_knowledge(std::string_view bytes) {
-  if (const auto front = skills::read_front_matter(bytes)) {
-    require(front->body_offset <= bytes.size(), "the body lies in the file");
-    require(is_utf8(front->description) && !front->description.contains('\n'), "a description is a line of UTF-8");
+  if (const auto front = FrontMatter::of(bytes)) {
+    require(front->body_offset() <= bytes.size(), "the body lies in the file");
+    const std::string description = front->text("description");
+    require(is_utf8(description) && !description.contains('\n'), "a description is a line of UTF-8");
   }
   require(is_utf8(redact(bytes)), "redacted text is UTF-8");
   const std::string index = " " + memory::indexed_words(bytes) + " ";
@@ -56,9 +57,9 @@ void read_as_typed(const std::string& text) {
   const auto words = split(text, ' ');
   (void)parse_command_line({words.begin(), words.end()});
   (void)terminal::parse_slash(text, nullptr);
-  static const Workspace workspace = Workspace::open(project_folder().write("a b", "text").parent_path()).value();
+  static const FolderSet folders(Workspace::open(project_folder().write("a b", "text").parent_path()).value());
   const std::string prompt = replace_all(text, "/", "");  // so that it names no file elsewhere
-  require(terminal::with_attachments(prompt, workspace, [](const std::string&) {}).text.starts_with(prompt),
+  require(with_attachments(prompt, folders, Images::from_anywhere, [](const std::string&) {}).text.starts_with(prompt),
           "files follow the prompt");
   for (const std::string_view piece : media::split_text(text, 20)) {
     require(count_characters(piece) <= 20, "a piece of speech is short");

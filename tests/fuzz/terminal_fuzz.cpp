@@ -30,7 +30,7 @@ void type_keys(std::string_view bytes) {
   };
   for (std::size_t at = 1; at < bytes.size(); at += read_size) press(decoder.feed(bytes.substr(at, read_size)));
   press(decoder.give_up());
-  require(!decoder.patience(), "nothing is held after giving up");
+  require(!decoder.timeout(), "nothing is held after giving up");
   require(decoder.feed("x") == std::vector<terminal::Key>{{.text = "x"}}, "typing works after any input");
 
   require(is_utf8(editor.whole_text()) && editor.caret() <= editor.text().size(), "the draft is whole");

@@ -67,24 +67,26 @@ TEST_F(Classify, GitObservesOnlyInASandbox) {
 TEST_F(Classify, VariablesAreJudgedWithTheCommand) {
   const Effects effects = judged("ls", {{"LD_PRELOAD", "x.so"}});
   EXPECT_EQ(effects.danger, Danger::ordinary);
-  EXPECT_FALSE(effects.command->grantable);
+  EXPECT_EQ(effects.command->parts.front().variables, std::vector<std::string>{"LD_PRELOAD=x.so"});
   EXPECT_EQ(judged("git log", {{"GIT_PAGER", "rm -rf ~"}}).danger, Danger::destructive);
 }
 
 TEST_F(Classify, PartsHoldEachCommandThatWouldRun) {
-  EXPECT_EQ(judged("a 'x y' | b $(c) && timeout 5 sh -c 'd; e'").command->parts,
-            (Parts{{"a", "x y"},
-                   {"c"},
-                   {"b", "${_}"},
-                   {"timeout", "5", "sh", "-c", "d; e"},
-                   {"sh", "-c", "d; e"},
-                   {"d"},
-                   {"e"}}));
+  Parts parts;
+  std::ranges::transform(judged("a 'x y' | b $(c) && timeout 5 sh -c 'd; e'").command->parts, std::back_inserter(parts),
+                         &CommandPart::words);
+  EXPECT_EQ(parts, (Parts{{"a", "x y"},
+                          {"c"},
+                          {"b", "${_}"},
+                          {"timeout", "5", "sh", "-c", "d; e"},
+                          {"sh", "-c", "d; e"},
+                          {"d"},
+                          {"e"}}));
 }
 
 TEST_F(Classify, WhatWordsDoNotShowCannotBeGranted) {
   for (const char* line :
-       {"ls > m", "ls 2>> m", "ls <> m", "A=1 ls", "A=1; ls", "env A=1 ls", "export A=1", "ls ${A:=1}", "ls() { :; }",
+       {"ls > m", "ls 2>> m", "ls <> m", "A=$B ls", "A=1; ls", "env A=$B ls", "export A=1", "ls ${A:=1}", "ls() { :; }",
         "for PATH in .; do ls; done", "{ ls; } > m", "ls < /dev/tcp/host/80", "ls '"}) {
     EXPECT_FALSE(judged(line).command->grantable) << line;
   }

@@ -14,7 +14,8 @@ int main(int argc, char** argv) {
 
   // No test may see or change the files and keys of whoever runs it.
   const adze::test::Scratch home;
-  for (const auto& [name, value] : adze::os::child_environment({})) {
+  const adze::os::SessionEnvironment whole;
+  for (const auto& [name, value] : adze::os::child_environment({}, &whole)) {
     if (name != "PATH" && !name.starts_with("GTEST_") && !name.ends_with("SAN_OPTIONS")) ::unsetenv(name.c_str());
   }
   ::setenv("HOME", home.path().c_str(), 1);

@@ -61,11 +61,11 @@ void Rig::restart(Overrides overrides, SessionChoice session) {
 }
 
 ToolResult Rig::call(const std::string& tool, const Json& arguments, const Cancel& cancel) const {
-  return *runtime->agent->dispatcher().run(tool, dump(arguments.is_null() ? Json::object() : arguments), cancel);
+  return *runtime->agent().dispatcher().run(tool, dump(arguments.is_null() ? Json::object() : arguments), cancel);
 }
 
 TurnResult Rig::prompt(const std::string& text, const Limits& limits, const Cancel& cancel) const {
-  return runtime->agent->run_turn(Message{.text = text}, limits, cancel);
+  return runtime->agent().run_turn(Message{.text = text}, limits, cancel);
 }
 
 }  // namespace adze::test

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "hosts/cli/command_line.hpp"
+#include "hosts/cli/in_worktree.hpp"
 #include "hosts/headless/headless.hpp"
 #include "hosts/terminal/terminal.hpp"
 #include "os/console.hpp"
@@ -37,9 +38,19 @@ Result<int> run_command_line(const std::vector<std::string>& arguments) {
     TRY(os::print_line(invocation.has("help") ? help_text(line.command) : "adze " ADZE_VERSION));
     return exit_code::done;
   }
-  if (line.command == nullptr && !invocation.has("print")) return run_terminal(invocation);
-  StandardConsole console;
-  return line.command != nullptr ? line.command->run(invocation, console) : run_headless(invocation, console);
+  const auto run = [&line](const Invocation& asked) {
+    if (line.command == nullptr && !asked.has("print")) return run_terminal(asked);
+    StandardConsole console;
+    return line.command != nullptr ? line.command->run(asked, console) : run_headless(asked, console);
+  };
+  if (!invocation.has("worktree")) return run(invocation);
+  bool began = false;
+  auto code = in_worktree(invocation, [&](const Invocation& asked) {
+    began = true;
+    return run(asked);
+  });
+  if (StandardConsole console; !began && !code && asks_for_events(arguments)) print_failed_start(code.error(), console);
+  return code;
 }
 
 }  // namespace

@@ -22,8 +22,9 @@ std::span<const Flag> common_flags() {
       {"auto", "", "Work in a sandbox, and ask only where a review is unsure"},
       {"yolo", "", "Ask nothing"},
       {"auto-approve", "", "With nobody to ask, let calls through that are not risky"},
-      {"allow", "RULE", "Grant a tool, or shell(WORDS)", "policy.allow"},
-      {"deny", "RULE", "Refuse a tool, or shell(WORDS)", "policy.deny"},
+      {"allow", "RULE", "Grant a tool, shell(WORDS), edit(GLOB) or observe", "policy.allow"},
+      {"ask", "RULE", "Ask about such calls in each mode", "policy.ask"},
+      {"deny", "RULE", "Refuse a tool, shell(WORDS), read(GLOB), edit(GLOB) or fetch(HOST)", "policy.deny"},
       {"sandbox", "LEVEL", "off, workspace or read-only", "sandbox.level"},
       {"provider", "NAME", "anthropic, openai, openrouter, gemini, deepseek, ollama, local or compatible",
        "model.provider"},
@@ -31,6 +32,13 @@ std::span<const Flag> common_flags() {
       {"base-url", "URL", "The provider's API, or any that speaks Chat Completions", "model.base_url"},
       {"effort", "LEVEL", "none, minimal, low, medium, high, xhigh or max", "model.effort"},
       {"workspace", "DIR", "Work there instead of in the current folder"},
+      {"add-dir", "DIR", "Also read and change that folder", "workspace.add_dirs"},
+      {"read-dir", "DIR", "Also read that folder", "workspace.read_dirs"},
+      {"worktree", "NAME", "Work in a git worktree of that name"},
+      {"agent", "NAME", "Work as that named agent"},
+      {"plugin-dir", "DIR", "Load a Claude Code plugin", "plugins.dirs"},
+      {"append-system-prompt", "TEXT", "Add this to the system prompt", "prompt.append"},
+      {"bare", "", "Load no settings, instructions, skills, hooks, memory or servers"},
       {"tools", "A,B", "Register only these tools"},
       {"mcp-config", "FILE", "Use the MCP servers in this file too", "mcp.config"},
       {"continue", "", "Go on with this workspace's latest session"},
@@ -64,6 +72,9 @@ Result<Options> options_from(const GivenFlags& given) {
     if (name == "workspace" && value.empty()) return fail(Code::invalid_arguments, "--workspace needs a folder.");
     if (name == "check" && trim(value).empty()) return fail(Code::invalid_arguments, "--check needs a command.");
     if (name == "workspace") options.workspace = value;
+    if (name.ends_with("-dir") && value.empty()) return fail(Code::invalid_arguments, "--{} needs a folder.", name);
+    if (name == "agent") options.agent = value;
+    if (name == "bare") options.overrides.emplace_back(bare_key, true);
     if (name == "json") options.scripted = true;
     if (name == "continue") TRY(choose_session(SessionChoice::Which::latest, ""));
     if (name == "resume") TRY(choose_session(SessionChoice::Which::by_id, value));

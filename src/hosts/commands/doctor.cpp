@@ -1,7 +1,9 @@
 // `adze doctor`
+#include "app/compat/import.hpp"
 #include "app/keys.hpp"
 #include "app/models.hpp"
 #include "base/text.hpp"
+#include "extensions/instructions.hpp"
 #include "hosts/commands/table.hpp"
 #include "hosts/commands/unattended_host.hpp"
 #include "os/disk.hpp"
@@ -56,6 +58,25 @@ class DoctorsHost final : public UnattendedHost {
   std::vector<std::string> warnings;
 };
 
+void check_setup(Findings& findings, const Runtime& runtime) {
+  for (const std::string& file : runtime.lead->instructions->loaded()) findings.add("instructions", "ok", file);
+  for (const std::string& warning : runtime.agents.warnings()) findings.add("agents", "warning", warning);
+  const compat::Brought& brought = runtime.settings.brought();
+  for (const Path& file : brought.files)
+    findings.add("other agents", "ok", file.native() + (is_trusted(file) ? " is read, and trusted" : " is read"));
+  for (const std::string& note : brought.notes) findings.add("other agents", "warning", note);
+  if (!runtime.settings.flag("compat.enabled")) return;
+  const compat::Importable others = compat::find_importable(runtime.workspace().root());
+  for (const Path& file : others.files) {
+    const auto entries =
+        static_cast<std::size_t>(std::ranges::count(others.entries, file, &compat::Importable::Entry::file));
+    if (entries > 0 || file.filename() != "settings.json")
+      findings.add("other agents", "ok",
+                   fmt::format("{}: `adze import` would copy {} of its servers and providers", file.native(), entries));
+  }
+  for (const std::string& note : others.notes) findings.add("other agents", "warning", note);
+}
+
 // Rules, hooks and the like are checked only where they are wired, so this starts as a session would.
 void check_settings(Findings& findings, const Invocation& invocation, Console& console) {
   DoctorsHost host(invocation, console);
@@ -65,6 +86,7 @@ void check_settings(Findings& findings, const Invocation& invocation, Console& c
   const Cancel cancel = console.cancel();
   findings.add("settings", "ok",
                user_settings_path().native() + (os::exists(user_settings_path()) ? "" : " (none yet)"));
+  check_setup(findings, **runtime);
   for (const std::string& warning : host.warnings) findings.add("settings", "warning", warning);
   for (const auto& [path, content] : settings.project().contents) {
     findings.add("project", settings.project().trusted ? "ok" : "warning",

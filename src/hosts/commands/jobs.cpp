@@ -79,7 +79,6 @@ Result<int> cancel_media_job(media::Studio& studio, const std::string& id, Conso
 
 Result<int> run_jobs(const Invocation& invocation, Console& console) {
   const Settings settings = TRY(settings_of(invocation, console));
-  withhold_keys(settings);
   const auto studio = media_studio(settings.project().workspace);
   const std::string action = invocation.word(0);
   const std::size_t words = invocation.words.size();

@@ -1,6 +1,7 @@
 // `adze mcp`
 #include "hosts/commands/mcp.hpp"
 
+#include "app/keys.hpp"
 #include "app/mcp_setup.hpp"
 #include "app/models.hpp"
 #include "base/text.hpp"
@@ -14,9 +15,10 @@ namespace {
 Result<int> list_servers(const Invocation& invocation, Console& console) {
   const Settings settings = TRY(settings_of(invocation, console));
   const auto tell = [&console](const std::string& text) { console.tell(text); };
-  withhold_keys(settings);
+  const auto environment = std::make_shared<os::SessionEnvironment>();
+  set_environment(*environment, settings);
   UnattendedHost host(invocation, console);
-  const mcp::Servers servers(TRY(configured_servers(settings, tell)), host);
+  const mcp::Servers servers(TRY(configured_servers(settings, environment, tell)), host);
   if (!invocation.has("check")) return print_servers(servers, invocation, console);
 
   servers.start();

@@ -67,9 +67,9 @@ Result<ToolResult> carry_out_action(const Invocation& invocation, Console& conso
   options.overrides.emplace(options.overrides.begin(), "policy.mode", "normal");
   ApprovingHost host(invocation, console);
   const auto runtime = TRY(assemble(std::move(options), host, console.cancel()));
-  runtime->tools.add(deploy::stored_deploy_tool({action, &publication}, find_deploy_key));
+  runtime->tools().add(deploy::stored_deploy_tool({action, &publication}, find_deploy_key));
 
-  Agent& agent = *runtime->agent;
+  Agent& agent = runtime->agent();
   TRY(agent.begin_turn(nullptr, console.cancel()));
   const auto result = agent.dispatcher().run("deploy", dump(deploy_arguments(publication)), console.cancel());
   const auto settled = result->ok() ? deploy::settle_pending(*action) : Result<>();

@@ -10,7 +10,7 @@ Result<int> check_call(const Invocation& invocation, Console& console) {
   AsIfAttended host(invocation, console);
   const auto runtime = TRY(assemble_to_inspect(invocation, host));
   const ToolCall call{"check", invocation.word(1), invocation.words.size() > 2 ? invocation.word(2) : "{}"};
-  const auto decision = runtime->agent->dispatcher().judge(call);
+  const auto decision = runtime->agent().dispatcher().judge(call);
   Json answer = {{"decision", name_of(decision ? decision->verdict : Verdict::deny)},
                  {"reason", decision ? decision->reason : decision.error().message}};
   if (!decision) answer["error"] = name_of(decision.error().code);

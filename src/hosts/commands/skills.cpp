@@ -12,8 +12,9 @@ Result<std::vector<std::string>> users_disabled_skills() {
   return disabled.is_string() ? std::vector{text_of(disabled)} : texts_of(disabled);
 }
 
-Result<int> switch_skill(const Settings& settings, const Invocation& invocation, Console& console) {
-  const skills::Library library = find_skills(settings);
+Result<int> switch_skill(const Settings& settings, const Workspace& project, const Invocation& invocation,
+                         Console& console) {
+  const skills::Library library = find_skills(settings, project);
   const skills::Skill* skill = library.find(invocation.word(1));
   if (skill == nullptr) {
     return fail(Code::not_found, "There is no skill `{}`. `adze skills` lists them.", excerpt(invocation.word(1), 60));
@@ -34,17 +35,19 @@ Result<int> switch_skill(const Settings& settings, const Invocation& invocation,
 
 Result<int> run_skills(const Invocation& invocation, Console& console) {
   const Settings settings = TRY(settings_of(invocation, console));
+  const Workspace project = TRY(Workspace::open(project_root(settings.project().workspace)));
   const std::string action = invocation.word(0);
   if (invocation.words.size() == 2 && (action == "enable" || action == "disable")) {
-    return switch_skill(settings, invocation, console);
+    return switch_skill(settings, project, invocation, console);
   }
   if (invocation.words.size() > 1 || (!action.empty() && action != "list")) return usage_error(skills_command());
-  const skills::Library library = find_skills(settings);
+  const skills::Library library = find_skills(settings, project);
   for (const std::string& warning : library.warnings()) console.tell(warning);
   Json rows;
   for (const skills::Skill& skill : library.all()) {
     rows.push_back({{"id", skill.name},
                     {"enabled", skill.enabled},
+                    {"kind", skill.is_command ? "command" : "skill"},
                     {"state", skill.enabled ? "on" : "off"},
                     {"description", invocation.has("json") ? skill.description : excerpt(skill.description, 100)},
                     {"path", to_utf8(skill.file)}});
@@ -57,7 +60,7 @@ Result<int> run_skills(const Invocation& invocation, Console& console) {
 }  // namespace
 
 Subcommand skills_command() {
-  return {"skills", "[list] | enable NAME | disable NAME", "List the skills, or switch one", run_skills};
+  return {"skills", "[list] | enable NAME | disable NAME", "List the skills and commands, or switch one", run_skills};
 }
 
 }  // namespace adze

@@ -6,11 +6,13 @@
 namespace adze {
 
 Subcommand acp_command();
+Subcommand agents_command();
 Subcommand auth_command();
 Subcommand completions_command();
 Subcommand deploys_command();
 Subcommand doctor_command();
 Subcommand extensions_command();
+Subcommand import_command();
 Subcommand jobs_command();
 Subcommand pending_command();
 Subcommand memory_command();
@@ -24,6 +26,7 @@ Subcommand tool_command();
 Subcommand tools_command();
 Subcommand trust_command();
 Subcommand undo_command();
+Subcommand worktrees_command();
 
 const std::vector<Subcommand>& subcommands();
 const Subcommand* find_subcommand(std::string_view name);

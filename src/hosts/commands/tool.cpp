@@ -62,7 +62,7 @@ Result<int> run_tool(const Invocation& invocation, Console& console) {
   Options options = invocation.options;
   options.kind = SessionKind::tools;
   const auto runtime = TRY(assemble(std::move(options), host, console.cancel()));
-  Agent& agent = *runtime->agent;
+  Agent& agent = runtime->agent();
   TRY(agent.begin_turn(nullptr, console.cancel()));
   auto code = invocation.words.empty() ? serve_pipe(agent, console) : call_once(agent, invocation, console);
   agent.end_turn();

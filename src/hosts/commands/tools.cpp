@@ -22,7 +22,7 @@ Result<int> list_tools(const Invocation& invocation, Console& console) {
   const auto runtime = TRY(invocation.has("all") ? assemble_to_inspect(with_all_switched_on(invocation), attended)
                                                  : assemble_to_inspect(invocation, usual));
   Json rows;
-  for (const auto& tool : runtime->tools.all()) {
+  for (const auto& tool : runtime->tools().all()) {
     rows.push_back({{"id", tool->name},
                     {"name", tool->name},
                     {"summary", tool->summary},

@@ -1,6 +1,7 @@
 // The host for runs that nobody attends.
 #pragma once
 
+#include "base/mutex.hpp"
 #include "hosts/commands/command.hpp"
 
 namespace adze {
@@ -24,7 +25,7 @@ class UnattendedHost : public Host {
 
   // The ids of the actions that the run has left for a person.
   std::vector<std::string> pending() const {
-    const std::scoped_lock lock(pending_mutex_);
+    const Lock lock(pending_mutex_);
     return pending_;
   }
 
@@ -48,7 +49,7 @@ class UnattendedHost : public Host {
   std::optional<std::string> note_pending(const Event& event) {
     const auto* finished = std::get_if<event::CallFinished>(&event.body);
     if (finished == nullptr || finished->result->error != Code::pending) return std::nullopt;
-    const std::scoped_lock lock(pending_mutex_);
+    const Lock lock(pending_mutex_);
     return pending_.emplace_back(text_at(finished->result->data, "id"));
   }
 
@@ -57,8 +58,8 @@ class UnattendedHost : public Host {
   bool auto_approve_;
   bool fail_on_refusal_;
   std::atomic<bool> any_refused_ = false;
-  mutable std::mutex pending_mutex_;
-  std::vector<std::string> pending_;
+  mutable Mutex pending_mutex_;
+  std::vector<std::string> pending_ GUARDED_BY(pending_mutex_);
 };
 
 // For the tools and decisions that a person at the terminal would have. Nothing is called, so nobody is ever asked.

@@ -1,13 +1,12 @@
 #include "hosts/headless/headless.hpp"
 
-#include "app/keys.hpp"
 #include "base/text.hpp"
-#include "extensions/hide_keys.hpp"
 #include "extensions/output_schema.hpp"
 #include "hosts/headless/prompt.hpp"
 #include "hosts/headless/reporter.hpp"
 #include "os/console.hpp"
 #include "os/http.hpp"
+#include "tools/exec/check.hpp"
 #include "workspace/text_file.hpp"
 
 namespace adze {
@@ -59,11 +58,12 @@ Result<TurnResult> run_prompt(HeadlessRun& run, const Invocation& invocation, Co
   // The time limit covers the wait for input and for a local model too.
   const Deadline deadline = limits.time ? after(*limits.time) : never;
   const CancelScope starting(cancel, deadline);
-  const auto start = [&]() -> Result<Message> {
-    Message prompt = TRY(headless_prompt(invocation, notify, starting.token()));
+  const auto start = [&]() -> Result<TypedPrompt> {
+    TypedPrompt prompt = TRY(headless_prompt(invocation, notify, starting.token()));
     run.runtime = TRY(assemble(std::move(options), reporter, starting.token()));
     // As in `env | adze -p …`
-    hide_keys_in(prompt.text, keys_to_hide(run.runtime->settings.texts("shell.pass_env")));
+    run.runtime->hide_keys(prompt.text);
+    run.runtime->hide_keys(prompt.more.text);
     return prompt;
   };
   auto prompt = start();
@@ -72,12 +72,13 @@ Result<TurnResult> run_prompt(HeadlessRun& run, const Invocation& invocation, Co
   if (!prompt) return std::unexpected(prompt.error());
   if (limits.time) limits.time = std::chrono::ceil<Millis>(deadline - Clock::now());
 
-  Agent& agent = *run.runtime->agent;
+  Agent& agent = run.runtime->agent();
   reporter.begin({{"id", agent.context().transcript->session_id()},
                   {"provider", agent.context().model->provider()},
                   {"model", agent.context().model->name()},
-                  {"mode", name_of(run.runtime->gate->mode())}});
-  TurnResult turn = agent.run_turn(std::move(*prompt), limits, cancel);
+                  {"mode", name_of(agent.context().profile.mode_under(run.runtime->gate->mode()))},
+                  {"workspace", to_utf8(run.runtime->workspace().root())}});
+  TurnResult turn = run_typed(*run.runtime, std::move(*prompt), limits, cancel);
   if (limits.cost_usd && turn.steps > 0 && !agent.context().meter->total().cost_usd) {
     notify("--max-cost had no effect: this model's price is not known. The setting `models` can give it.");
   }
@@ -122,8 +123,8 @@ Result<int> run_headless(const Invocation& invocation, Console& console) {
   const auto outcome = run_prompt(run, invocation, console, reporter, scope.token());
 
   // Background work ends first, so that the result is the last event and counts all that was spent.
-  const auto meter = run.runtime ? run.runtime->agent->context().meter : std::make_shared<Meter>();
-  const Json check = run.runtime && run.runtime->check_outcome ? run.runtime->check_outcome() : Json();
+  const auto meter = run.runtime ? run.runtime->agent().context().meter : std::make_shared<Meter>();
+  const Json check = run.runtime && run.runtime->check ? run.runtime->check->outcome() : Json();
   run.runtime.reset();
   const bool interrupted = !outcome && outcome.error().code == Code::cancelled;
   const TurnResult turn =

@@ -11,7 +11,4 @@ void print_failed_start(const Error& error, Console& console);
 
 // What --max-steps, --max-cost and --max-seconds say.
 Result<Limits> limits_from(const Invocation& invocation);
-// The images that --image names.
-Result<std::vector<Image>> attach_images(const Invocation& invocation);
-
 }  // namespace adze

@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "base/text.hpp"
-#include "hosts/headless/headless.hpp"
 #include "os/wait.hpp"
 #include "workspace/image.hpp"
 #include "workspace/text_file.hpp"
@@ -58,22 +57,24 @@ Result<std::vector<Image>> attach_images(const Invocation& invocation) {
   return images;
 }
 
-Result<Message> headless_prompt(const Invocation& invocation, const std::function<void(std::string)>& notify,
-                                const Cancel& cancel) {
+Result<TypedPrompt> headless_prompt(const Invocation& invocation, const std::function<void(std::string)>& notify,
+                                    const Cancel& cancel) {
   if (!invocation.words.empty()) {
     return fail(Code::invalid_arguments, "-p takes one prompt, and `{}` is left over. Put the prompt in quotes.",
                 excerpt(invocation.word(0), 60));
   }
-  Message prompt{.text = invocation.value("print"), .images = TRY(attach_images(invocation))};
+  TypedPrompt prompt{.text = invocation.value("print"), .more = {.images = TRY(attach_images(invocation))}};
   const bool only_piped = prompt.text == "-";
   const bool wait = only_piped || invocation.has("stdin");
   const std::string piped = wait || !os::is_terminal(os::standard_input) ? TRY(read_piped(wait, notify, cancel)) : "";
   if (only_piped) {
-    prompt.text = piped;
+    prompt.text.clear();
+    prompt.more.text = piped;
   } else if (!trim(piped).empty()) {
-    prompt.text += fmt::format("\n\n<stdin>\n{}{}</stdin>", piped, piped.ends_with('\n') ? "" : "\n");
+    prompt.more.text = fmt::format("\n\n<stdin>\n{}{}</stdin>", piped, piped.ends_with('\n') ? "" : "\n");
   }
-  if (trim(prompt.text).empty() && prompt.images.empty()) return fail(Code::invalid_arguments, "The prompt is empty.");
+  if (trim(prompt.text).empty() && trim(prompt.more.text).empty() && prompt.more.images.empty())
+    return fail(Code::invalid_arguments, "The prompt is empty.");
   return prompt;
 }
 

@@ -93,7 +93,7 @@ Json to_json(const Event& event) {
 }
 
 void Reporter::on_event(const Event& event) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (const auto* refused = note_refusal(event)) {
     denied_.push_back(call_fields(refused->call));
     denied_.back()["error"] = name_of(refused->result->error.value_or(Code::denied));
@@ -126,7 +126,7 @@ void Reporter::print(Json line) {
 }
 
 void Reporter::begin(const Json& session) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   const auto early = std::exchange(early_, std::nullopt);
   if (early) mode_ = text_at(session, "mode");
   if (!json_ || !early) return;
@@ -136,7 +136,7 @@ void Reporter::begin(const Json& session) {
 
 Result<> Reporter::end(const TurnResult& turn, const Usage& usage, std::string_view output, const Json& check) {
   begin({{"id", nullptr}, {"model", nullptr}, {"mode", nullptr}});  // for a run that never began
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (json_) {
     Json result = {{"status", name_of(turn.status)},
                    {"text", turn.text},

@@ -1,6 +1,7 @@
 // The host of a headless run: events as JSON on stdout, or a few lines of progress on stderr.
 #pragma once
 
+#include "base/mutex.hpp"
 #include "hosts/commands/unattended_host.hpp"
 
 namespace adze {
@@ -32,11 +33,11 @@ class Reporter final : public UnattendedHost {
   Console& console_;
   bool json_;
   std::function<void()> on_closed_;
-  std::mutex mutex_;
-  std::optional<std::vector<Json>> early_{std::in_place};
+  Mutex mutex_;
+  std::optional<std::vector<Json>> early_ GUARDED_BY(mutex_){std::in_place};
   Json denied_ = Json::array();
-  std::string mode_;
-  Result<> printed_;
+  std::string mode_ GUARDED_BY(mutex_);
+  Result<> printed_ GUARDED_BY(mutex_);
 };
 
 }  // namespace adze

@@ -4,6 +4,7 @@
 
 #include "app/runtime.hpp"
 #include "base/bytes.hpp"
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 #include "core/json_schema.hpp"
 #include "hosts/headless/reporter.hpp"
@@ -113,7 +114,7 @@ class OwnExtension final : public adze::Extension {
   adze::Result<std::optional<std::string>> before_stop(AgentContext& agent, const std::string& answer,
                                                        const Cancel& /*cancel*/) override {
     try {
-      return own_.before_stop && !agent.is_worker() ? own_.before_stop(answer) : std::nullopt;
+      return own_.before_stop && agent.profile.leads() ? own_.before_stop(answer) : std::nullopt;
     } catch (const std::exception& error) {
       return fail(Code::failed, "An extension broke down: {}", error.what());
     }
@@ -144,25 +145,22 @@ class Agent::Parts final : public Host {
     if (!options_.record) wanted.session = {SessionChoice::Which::none};
     if (!options_.resume.empty()) wanted.session = {SessionChoice::Which::by_id, options_.resume};
     for (auto& own : options_.extensions) wanted.extensions.push_back(std::make_shared<OwnExtension>(std::move(own)));
-    std::vector<adze::Tool> tools;
-    tools.reserve(options_.tools.size());
-    for (Tool& own : options_.tools) tools.push_back(TRY(inward(std::move(own))));
+    for (Tool& own : options_.tools) wanted.own_tools.push_back(TRY(inward(std::move(own))));
 
     runtime_ = TRY(assemble(std::move(wanted), *this, {}));
-    for (adze::Tool& tool : tools) runtime_->tools.add(std::move(tool));
     return {};
   }
 
-  adze::Agent& agent() const { return *runtime_->agent; }
+  adze::Agent& agent() const { return runtime_->agent(); }
 
   // The actions that calls have left since this was last asked.
   std::vector<std::string> take_pending() {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     return std::exchange(pending_, {});
   }
 
   void on_event(const Event& event) override {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     pass_on(event);
     const auto* finished = std::get_if<event::CallFinished>(&event.body);
     if (finished == nullptr || finished->result->error != Code::pending) return;
@@ -193,8 +191,8 @@ class Agent::Parts final : public Host {
   }
 
   Options options_;
-  std::mutex mutex_;
-  std::vector<std::string> pending_;
+  Mutex mutex_;
+  std::vector<std::string> pending_ GUARDED_BY(mutex_);
   std::unique_ptr<Runtime> runtime_;  // last, since it calls this host until it has ended
 };
 

@@ -1,6 +1,7 @@
 #include "hosts/protocols/acp_agent.hpp"
 
 #include "app/mode_help.hpp"
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "hosts/headless/headless.hpp"
@@ -144,7 +145,7 @@ class AcpAgent {
     if (request.method == "session/load") TRY(session->replay());
     Json result = {{"modes", modes_with(session->gate().mode())}};
     if (fresh) result["sessionId"] = session->id();
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     sessions_[session->id()] = session;
     return result;
   }
@@ -167,14 +168,14 @@ class AcpAgent {
   }
 
   std::shared_ptr<Session> find(const std::string& id) {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     const auto found = sessions_.find(id);
     return found == sessions_.end() ? nullptr : found->second;
   }
 
   // It waits until the log is free again, since loading one that is still open would go on in a copy.
   void close(const std::string& id) {
-    std::unique_lock lock(mutex_);
+    Lock lock(mutex_);
     auto closed = sessions_.extract(id);
     lock.unlock();
     if (!closed) return;
@@ -186,8 +187,8 @@ class AcpAgent {
 
   const Invocation& invocation_;
   const Limits limits_;
-  std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<Session>> sessions_;
+  Mutex mutex_;
+  std::map<std::string, std::shared_ptr<Session>> sessions_ GUARDED_BY(mutex_);
   rpc::Peer peer_;
   Editor editor_;
 };

@@ -31,8 +31,8 @@ Result<std::shared_ptr<Session>> Session::open(Editor& editor, Options options, 
   // A session that is open elsewhere goes on in a copy, but the editor knows it by the id that it asked for.
   session->id_ = options.session.id;
   session->runtime_ = TRY(assemble(std::move(options), *session, cancel));
-  session->root_ = session->runtime_->workspace.root();
-  if (session->id_.empty()) session->id_ = session->runtime_->agent->context().transcript->session_id();
+  session->root_ = session->runtime_->workspace().root();
+  if (session->id_.empty()) session->id_ = session->runtime_->agent().context().transcript->session_id();
   return session;
 }
 
@@ -67,21 +67,21 @@ Result<> Session::replay() {
 }
 
 bool Session::claim_turn() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (turn_) return false;
   turn_.emplace();
   return true;
 }
 
 void Session::cancel() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   std::optional<std::stop_source> turn = turn_;
   lock.unlock();
   if (turn) turn->request_stop();
 }
 
 Result<Json> Session::run_turn(const Json& blocks, const Limits& limits, const Cancel& cancel) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   std::stop_source turn = turn_.value_or(std::stop_source());
   known_to_editor_ = true;
   std::vector<std::string> notices = std::exchange(early_notices_, {});
@@ -97,7 +97,7 @@ Result<Json> Session::run_turn(const Json& blocks, const Limits& limits, const C
 
 Result<Json> Session::answer(const Json& blocks, const Limits& limits, const Cancel& cancel) {
   Message prompt = TRY(prompt_from(blocks, root_));
-  const TurnResult turn = runtime_->agent->run_turn(std::move(prompt), limits, cancel);
+  const TurnResult turn = runtime_->agent().run_turn(std::move(prompt), limits, cancel);
   if (cancel.stop_requested()) return Json{{"stopReason", "cancelled"}};
   if (turn.status == Status::error) return fail(Code::failed, "{}", turn.text);
   if (turn.status == Status::success) return Json{{"stopReason", "end_turn"}};
@@ -117,7 +117,7 @@ void Session::say(std::string_view kind, std::string_view text) const {
 // An editor drops the updates of a session that it does not know yet.
 void Session::notify(std::string text) {
   if (!editor_.shows_notices) return editor_.console.tell(text);
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (!known_to_editor_) return early_notices_.push_back(std::move(text));
   update("notice", {{"severity", "warning"}, {"title", text}});
 }
@@ -172,7 +172,7 @@ void Session::show_call(const std::string& agent, const ToolCall& call) const {
 
 // Each update replaces the content before it.
 void Session::show_progress(const std::string& id, std::string_view bytes) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   Output& output = outputs_[id];
   output.tail = std::string(tail_of(output.tail.append(bytes), shown_output_bytes));
   if (Clock::now() < output.next_update) return;
@@ -188,12 +188,12 @@ void Session::show_result(const std::string& agent, const event::CallFinished& f
   if (!finished.subject.empty()) fields["title"] = call_title(agent, finished.call.name, finished.subject);
   update("tool_call_update", std::move(fields));
   if (agent.empty() && finished.call.name.ends_with("todo")) show_checklist();
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   outputs_.erase(id);
 }
 
 void Session::show_checklist() const {
-  const Json items = runtime_->agent->context().transcript->state("todo");
+  const Json items = runtime_->agent().context().transcript->state("todo");
   if (items.is_null()) return;
   Json entries = Json::array();
   for (const Json& item : list_of(items)) {

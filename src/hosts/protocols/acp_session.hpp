@@ -2,6 +2,7 @@
 // Thread-safe.
 #pragma once
 
+#include "base/mutex.hpp"
 #include "hosts/commands/command.hpp"
 #include "rpc/peer.hpp"
 
@@ -62,11 +63,11 @@ class Session final : public Host {
   Path root_;
   std::atomic<bool> reply_shown_ = false;
 
-  std::mutex mutex_;
-  std::optional<std::stop_source> turn_;
-  bool known_to_editor_ = false;
-  std::vector<std::string> early_notices_;
-  std::map<std::string, Output> outputs_;  // of running calls
+  Mutex mutex_;
+  std::optional<std::stop_source> turn_ GUARDED_BY(mutex_);
+  bool known_to_editor_ GUARDED_BY(mutex_) = false;
+  std::vector<std::string> early_notices_ GUARDED_BY(mutex_);
+  std::map<std::string, Output> outputs_ GUARDED_BY(mutex_);  // of running calls
 
   std::stop_source gone_;
   std::unique_ptr<Runtime> runtime_;

@@ -1,6 +1,7 @@
 #include "hosts/protocols/mcp_server.hpp"
 
 #include "base/bytes.hpp"
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 #include "hosts/protocols/open_calls.hpp"
 #include "hosts/protocols/standard_streams.hpp"
@@ -29,7 +30,7 @@ class McpClientHost final : public Host {
 
   // A null token ends the reports.
   void report_under(const std::string& call_id, const Json& token) {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     followed_.erase(call_id);
     if (!token.is_null()) followed_[call_id].token = token;
   }
@@ -42,7 +43,7 @@ class McpClientHost final : public Host {
   };
 
   void report(const event::CallProgress& progress) {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     const auto found = followed_.find(progress.id);
     if (found == followed_.end() || progress.text.empty()) return;
     Followed& call = found->second;
@@ -55,8 +56,8 @@ class McpClientHost final : public Host {
   }
 
   Console& console_;
-  std::mutex mutex_;
-  std::map<std::string, Followed> followed_;
+  Mutex mutex_;
+  std::map<std::string, Followed> followed_ GUARDED_BY(mutex_);
 };
 
 // The client gets each tool at once. It reaches other servers by itself, and this one may well be among them.
@@ -117,7 +118,7 @@ class McpServer {
   McpServer(Runtime& runtime, McpClientHost& host, const Cancel& cancel)
       : runtime_(runtime),
         host_(host),
-        calls_(*runtime.agent, from_seconds(runtime.settings.number("mcp.turn_seconds").value_or(0)), cancel),
+        calls_(runtime.agent(), from_seconds(runtime.settings.number("mcp.turn_seconds").value_or(0)), cancel),
         peer_({std::bind_front(&McpServer::on_request, this), std::bind_front(&McpServer::on_notification, this),
                [](std::string text, const Cancel&) { send_to_client(std::move(text)); }}) {}
 
@@ -154,7 +155,7 @@ class McpServer {
     result["capabilities"]["tools"] = Json::object();
     result["instructions"] =
         fmt::format("These tools work in {}, and paths are relative to it. A file must be read before it is changed.",
-                    runtime_.workspace.root().native());
+                    runtime_.workspace().root().native());
     return result;
   }
 
@@ -167,7 +168,7 @@ class McpServer {
 
   Json listing() const {
     Json result = {{"tools", Json::array()}};
-    for (const auto& tool : runtime_.tools.all()) {
+    for (const auto& tool : runtime_.tools().all()) {
       if (is_served(*tool)) result["tools"].push_back(listing_entry(*tool));
     }
     return result;
@@ -175,7 +176,7 @@ class McpServer {
 
   rpc::Handling call(const Json& params, bool modern) {
     const std::string& name = text_at(params, "name");
-    const auto tool = runtime_.tools.find(name);
+    const auto tool = runtime_.tools().find(name);
     if (!tool || !is_served(**tool)) {
       return rpc::now(rpc::refuse(rpc::Fault::invalid_params,
                                   tool ? fmt::format("`{}` is not served.", name) : tool.error().message));
@@ -188,7 +189,7 @@ class McpServer {
         return in_era(call_result(ToolResult::from(admitted.error())), modern);
       }
       host_.report_under(call.id, token);
-      const auto result = runtime_.agent->dispatcher().run({&call, 1}, cancel).front();
+      const auto result = runtime_.agent().dispatcher().run({&call, 1}, cancel).front();
       host_.report_under(call.id, nullptr);
       return in_era(call_result(*result), modern);
     });

@@ -8,10 +8,10 @@ OpenCalls::~OpenCalls() {
 }
 
 OpenCalls::Ticket OpenCalls::enter(Lane lane) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (!ender_.joinable()) ender_ = std::jthread([this](const Cancel& leaving) { end_turns(leaving); });
   return {&open_.emplace(++entered_, lane).first->first, [this](const std::uint64_t* number) {
-            const std::scoped_lock leaving(mutex_);
+            const Lock leaving(mutex_);
             open_.erase(open_.find(*number));
             changed_.notify_all();
           }};
@@ -26,23 +26,23 @@ bool OpenCalls::must_wait(std::uint64_t number) const {
 
 Result<> OpenCalls::admit(const Ticket& ticket, const Cancel& cancel) {
   {
-    std::unique_lock lock(mutex_);
-    if (!changed_.wait(lock, cancel, [&] { return !must_wait(*ticket); })) return cancelled();
+    Lock lock(mutex_);
+    if (!changed_.wait(lock, cancel, [&]() REQUIRES(mutex_) { return !must_wait(*ticket); })) return cancelled();
   }
-  const std::scoped_lock lock(turn_mutex_);
+  const Lock lock(turn_mutex_);
   if (!in_turn_) TRY(agent_.begin_turn(nullptr, session_));
   in_turn_ = true;
   return {};
 }
 
 void OpenCalls::end_turns(const Cancel& leaving) {
-  std::unique_lock lock(mutex_);
-  while (changed_.wait(lock, leaving, [this] { return in_turn_ && open_.empty(); })) {
+  Lock lock(mutex_);
+  while (changed_.wait(lock, leaving, [this]() REQUIRES(mutex_) { return in_turn_ && open_.empty(); })) {
     const auto went_on = [this, before = entered_] { return entered_ != before; };
     if (changed_.wait_for(lock, leaving, pause_, went_on)) continue;
     if (leaving.stop_requested()) return;
     lock.unlock();
-    const std::scoped_lock turn(turn_mutex_);
+    const Lock turn(turn_mutex_);
     lock.lock();
     if (went_on()) continue;
     lock.unlock();

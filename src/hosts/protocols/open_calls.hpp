@@ -4,6 +4,7 @@
 // not say where its turns end, so a turn is a run of calls without a long pause: that is what `adze undo` takes back.
 #pragma once
 
+#include "base/mutex.hpp"
 #include "core/agent.hpp"
 
 namespace adze {
@@ -30,13 +31,13 @@ class OpenCalls {
   const Millis pause_;
   const Cancel session_;
 
-  std::mutex turn_mutex_;  // held while a turn begins or ends, which may take long; taken before `mutex_`
+  Mutex turn_mutex_;  // held while a turn begins or ends, which may take long; taken before `mutex_`
   std::atomic<bool> in_turn_ = false;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any changed_;
-  std::map<std::uint64_t, Lane> open_;
-  std::uint64_t entered_ = 0;
+  std::map<std::uint64_t, Lane> open_ GUARDED_BY(mutex_);
+  std::uint64_t entered_ GUARDED_BY(mutex_) = 0;
 
   std::jthread ender_;
 };

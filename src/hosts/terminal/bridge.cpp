@@ -28,24 +28,24 @@ bool merge_progress(std::vector<Mail>& waiting, Mail& next) {
 }  // namespace
 
 void Bridge::post(Mail mail) {
-  const std::scoped_lock lock(mutex_);
-  if (mail_.empty()) bell_.ring();
+  const Lock lock(mutex_);
+  if (mail_.empty()) wake_signal_.wake();
   if (!merge_progress(mail_, mail)) mail_.push_back(std::move(mail));
 }
 
 std::vector<Mail> Bridge::take() {
-  const std::scoped_lock lock(mutex_);
-  if (!mail_.empty()) bell_.clear();
+  const Lock lock(mutex_);
+  if (!mail_.empty()) wake_signal_.clear();
   return std::exchange(mail_, {});
 }
 
 Result<> Bridge::present(const std::shared_ptr<Dialog>& dialog, const Cancel& cancel) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   const std::optional<bool>& answered = awaited_[dialog.get()];
   lock.unlock();
   post(mail::Opened{dialog});
   lock.lock();
-  closed_.wait(lock, cancel, [&] { return answered.has_value(); });
+  closed_.wait(lock, cancel, [&]() REQUIRES(mutex_) { return answered.has_value(); });
   const std::optional<bool> outcome = awaited_.extract(dialog.get()).mapped();
   lock.unlock();
   if (!outcome) post(mail::Withdrawn{dialog});
@@ -53,7 +53,7 @@ Result<> Bridge::present(const std::shared_ptr<Dialog>& dialog, const Cancel& ca
 }
 
 void Bridge::close(const Dialog& dialog, bool answered) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (const auto found = awaited_.find(&dialog); found != awaited_.end()) found->second = answered;
   closed_.notify_all();
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <condition_variable>
-#include <mutex>
 
+#include "base/mutex.hpp"
 #include "core/host.hpp"
 #include "hosts/terminal/screen/dialog.hpp"
 #include "os/wait.hpp"
@@ -71,16 +71,17 @@ class Bridge final : public Host {
   bool confirm(std::string_view question, const Cancel& cancel);
 
   // For the drawing thread. The descriptor is readable while there is mail.
-  int fd() const { return bell_.fd(); }
+  int fd() const { return wake_signal_.fd(); }
   std::vector<Mail> take();
   void close(const Dialog& dialog, bool answered);
 
  private:
-  os::Bell bell_;
-  std::mutex mutex_;
+  os::WakeSignal wake_signal_;
+  Mutex mutex_;
   std::condition_variable_any closed_;
-  std::vector<Mail> mail_;
-  std::map<const Dialog*, std::optional<bool>> awaited_;  // whether it was answered, once it is closed
+  std::vector<Mail> mail_ GUARDED_BY(mutex_);
+  std::map<const Dialog*, std::optional<bool>> awaited_
+      GUARDED_BY(mutex_);  // whether it was answered, once it is closed
 };
 
 }  // namespace adze::terminal

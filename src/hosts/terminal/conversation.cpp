@@ -1,6 +1,9 @@
 #include "hosts/terminal/conversation.hpp"
 
+#include "app/typed_prompt.hpp"
+#include "app/workplace.hpp"
 #include "base/bytes.hpp"
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 #include "core/attachments.hpp"
 #include "hosts/terminal/mentions.hpp"
@@ -15,19 +18,19 @@ class Conversation::PlanWatcher final : public Extension {
  public:
   void after_call(const CallView& view, ToolResult& result) override {
     if (!view.ran || !result.ok() || view.context.mode() != Mode::plan || view.effects.writes.empty()) return;
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     path_ = view.effects.writes.front();
   }
 
   // Empty when none was written since the last call.
   std::string take() {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     return std::exchange(path_, {});
   }
 
  private:
-  std::mutex mutex_;
-  std::string path_;
+  Mutex mutex_;
+  std::string path_ GUARDED_BY(mutex_);
 };
 
 Conversation::Conversation(Invocation invocation, Limits limits, std::vector<Image> images, Bridge& bridge)
@@ -38,7 +41,7 @@ Conversation::Conversation(Invocation invocation, Limits limits, std::vector<Ima
       plans_(std::make_shared<PlanWatcher>()) {}
 
 std::shared_ptr<Runtime> Conversation::runtime() const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return runtime_;
 }
 
@@ -52,27 +55,28 @@ std::vector<BackgroundJob> Conversation::jobs() const {
 
 Standing Conversation::standing() const {
   const std::size_t running = jobs().size();
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (!runtime_) return {};
-  Standing now{runtime_->gate->mode(), model_->name(), context_used_, model_->window(), earlier_usage_, running};
-  now.usage += runtime_->agent->context().meter->total();
+  const std::shared_ptr<Model> model = runtime_->model;
+  Standing now{runtime_->gate->mode(), model->name(), context_used_, model->window(), earlier_usage_, running};
+  now.usage += runtime_->agent().context().meter->total();
   return now;
 }
 
 std::string Conversation::whole_text(const event::CallFinished& call) const {
   const std::string& text = call.result->text;
   if (!text.contains(" characters cut")) return text;
-  return runtime()->agent->context().transcript->original(call.call.id).value_or(text);
+  return runtime()->agent().context().transcript->original(call.call.id).value_or(text);
 }
 
-ModelWish Conversation::wish_for(const Cancel& cancel) const {
-  ModelWish wish = wish_;
-  wish.confirm = [this, cancel](std::string_view text) {
+ModelChoice Conversation::choice_for(const Cancel& cancel) const {
+  ModelChoice choice = choice_;
+  choice.confirm = [this, cancel](std::string_view text) {
     return invocation_.has("yes") || bridge_.confirm(text, cancel);
   };
-  wish.progress = [this](std::string_view line) { bridge_.post(mail::Progress{std::string(line)}); };
-  wish.notify = [this](std::string text) { bridge_.warn(std::move(text)); };
-  return wish;
+  choice.progress = [this](std::string_view line) { bridge_.post(mail::Progress{std::string(line)}); };
+  choice.notify = [this](std::string text) { bridge_.warn(std::move(text)); };
+  return choice;
 }
 
 Result<> Conversation::start(const Cancel& cancel) {
@@ -80,10 +84,11 @@ Result<> Conversation::start(const Cancel& cancel) {
   const Path root = TRY(workspace_of(invocation_));
   Settings settings = TRY(Settings::load(root, options.overrides));
   if (TRY(offer_trust(settings, bridge_, cancel))) settings = TRY(Settings::load(root, options.overrides));
-  withhold_keys(settings);
-  ModelWish wish = wish_for(cancel);
-  options.model = TRY(first_model(settings, wish, bridge_, cancel));
-  wish_ = {.provider = wish.provider, .effort = settings.text("model.effort")};
+  if (settings.brought().starts_planning && !settings.is_from_command_line("policy.mode"))
+    options.overrides.emplace_back("policy.mode", "plan");
+  ModelChoice choice = choice_for(cancel);
+  options.model = TRY(first_model(settings, choice, bridge_, cancel));
+  choice_ = {.provider = choice.provider, .effort = settings.text("model.effort")};
   TRY(adopt(std::move(options), cancel));
   http_loader_ = std::jthread([] { (void)os::load_http(); });  // a failure shows at the first request
   return {};
@@ -93,7 +98,9 @@ Result<> Conversation::open(const SessionChoice& session, const Cancel& cancel) 
   Options options = invocation_.options;
   const bool unrecorded = options.session.which == SessionChoice::Which::none;
   if (!unrecorded || session.which != SessionChoice::Which::fresh) options.session = session;
-  options.model = model_;
+  options.model = runtime()->model;
+  options.cleared = session.which == SessionChoice::Which::fresh;
+  for (const std::string& folder : added_folders_) options.overrides.emplace_back("workspace.add_dirs", folder);
   options.overrides.emplace_back("policy.mode", name_of(runtime()->gate->mode()));
   return adopt(std::move(options), cancel);
 }
@@ -101,13 +108,12 @@ Result<> Conversation::open(const SessionChoice& session, const Cancel& cancel) 
 Result<> Conversation::adopt(Options options, const Cancel& cancel) {
   options.extensions.push_back(plans_);
   std::shared_ptr<Runtime> other = TRY(assemble(std::move(options), bridge_, cancel));
-  const AgentContext& agent = other->agent->context();
+  const AgentContext& agent = other->agent().context();
   agent.inbox->on_wake([&bridge = bridge_] { bridge.post(mail::Nudge{}); });
   context_used_ = agent.transcript->context_tokens();
   const bool forked = other->options.session.fork && runtime();
   {
-    const std::scoped_lock lock(mutex_);
-    model_ = agent.model;
+    const Lock lock(mutex_);
     earlier_usage_ = agent.transcript->usage();
     runtime_.swap(other);
   }
@@ -117,22 +123,29 @@ Result<> Conversation::adopt(Options options, const Cancel& cancel) {
 
 Result<> Conversation::change_model(const std::string& provider, const std::string& name, const std::string& effort,
                                     const Cancel& cancel) {
-  ModelWish wish = wish_for(cancel);
-  if (!provider.empty()) wish.provider = provider;
-  if (!provider.empty() || !name.empty()) wish.name = name;
-  if (!effort.empty()) wish.effort = effort;
-  TRY(ensure_key(wish.provider, bridge_, cancel));
+  ModelChoice choice = choice_for(cancel);
+  if (!provider.empty()) choice.provider = provider;
+  if (!provider.empty() || !name.empty()) choice.name = name;
+  if (!effort.empty()) choice.effort = effort;
+  TRY(ensure_key(choice.provider, bridge_, cancel));
   const auto now = runtime();
-  std::shared_ptr<Model> model = TRY(connect_model(now->settings, wish, cancel));
-  wish_ = {wish.provider, wish.name, wish.effort};
-  now->agent->context().model = model;
-  const std::scoped_lock lock(mutex_);
-  model_.swap(model);
+  std::shared_ptr<Model> model = TRY(connect_model(now->settings, choice, cancel));
+  choice_ = {choice.provider, choice.name, choice.effort};
+  now->set_model(std::move(model));
   return {};
 }
 
-Result<> Conversation::run_turn(std::optional<Message> prompt, const Cancel& cancel) {
-  const TurnResult result = runtime()->agent->run_turn(std::move(prompt), limits_, cancel);
+Result<> Conversation::add_folder(const std::string& path) {
+  TRY(adze::add_folder(*runtime(), path, Access::write));
+  added_folders_.push_back(path);
+  return {};
+}
+
+Result<> Conversation::run_turn(const std::optional<std::string>& typed, const Cancel& cancel) {
+  const auto now = runtime();
+  const TurnResult result =
+      typed ? run_typed(*now, {*typed, {.images = std::exchange(images_, {})}, true}, limits_, cancel)
+            : now->agent().run_turn(std::nullopt, limits_, cancel);
   if (result.status == Status::success) return {};
   if (result.status == Status::cancelled) return cancelled();
   if (result.status == Status::error) return fail(Code::failed, "{}", result.text);
@@ -141,16 +154,8 @@ Result<> Conversation::run_turn(std::optional<Message> prompt, const Cancel& can
 
 Result<> Conversation::turn(const std::optional<std::string>& typed, const Cancel& cancel) {
   const auto now = runtime();
-  std::optional<Message> prompt;
-  if (typed) {
-    prompt = with_attachments(*typed, now->workspace, [this](std::string text) { bridge_.warn(std::move(text)); });
-    if (typed->starts_with('/') && typed->contains(std::string(attachment_start) + "skill>")) {
-      prompt->topic = std::string(skill_topic) + typed->substr(1, typed->find_first_of(" \n") - 1);
-    }
-    std::ranges::move(std::exchange(images_, {}), std::back_inserter(prompt->images));
-  }
   plans_->take();
-  TRY(run_turn(std::move(prompt), cancel));
+  TRY(run_turn(typed, cancel));
 
   const std::string plan = plans_->take();
   if (plan.empty() || now->gate->mode() != Mode::plan) return {};
@@ -162,13 +167,13 @@ Result<> Conversation::turn(const std::optional<std::string>& typed, const Cance
   if (!chosen || modes[*chosen] == Mode::plan) return {};
   now->gate->set_mode(modes[*chosen]);
   const std::string order = fmt::format("Carry out the plan in {}.", plan);
-  now->agent->context().emit(event::Delivered{Role::user, order});
-  return run_turn(Message{.text = order}, cancel);
+  now->agent().context().emit(event::Delivered{Role::user, order});
+  return run_turn(order, cancel);
 }
 
 Result<> Conversation::run_command(const std::string& command, const Cancel& cancel) const {
   const auto now = runtime();
-  const AgentContext& agent = now->agent->context();
+  const AgentContext& agent = now->agent().context();
   const ToolCall call{"own_" + random_hex(12), "shell"};
   agent.emit(event::CallStarted{call});
   agent.emit(event::CallRunning{call.id, command});
@@ -176,7 +181,10 @@ Result<> Conversation::run_command(const std::string& command, const Cancel& can
       .timeout = std::chrono::hours(24), .keep_bytes = std::size_t{16} << 10, .on_output = [&](std::string_view bytes) {
         agent.emit(event::CallProgress{call.id, std::string(bytes)});
       }};
-  const auto ran = os::run({{"bash", "-c", "exec 2>&1; " + command}, now->workspace.root()}, options, cancel);
+  const auto ran = os::run({.arguments = {"bash", "-c", "exec 2>&1; " + command},
+                            .folder = now->workspace().root(),
+                            .session = now->environment},
+                           options, cancel);
   auto result = std::make_shared<ToolResult>(
       ran ? ToolResult{to_utf8(ran->out + ran->err), {{"exit_code", ran->exit_code}}} : ToolResult::from(ran.error()));
   agent.emit(event::CallFinished{call, command, result});
@@ -191,7 +199,7 @@ Result<> Conversation::run_command(const std::string& command, const Cancel& can
 void Conversation::recap() const {
   constexpr int shown_prompts = 3;
   const auto now = runtime();
-  const AgentContext& agent = now->agent->context();
+  const AgentContext& agent = now->agent().context();
   const Messages messages = agent.transcript->request().messages;
   std::size_t first = messages.size();
   for (int prompts = 0; first > 0 && prompts < shown_prompts;) prompts += messages[--first]->role == Role::user ? 1 : 0;

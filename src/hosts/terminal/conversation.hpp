@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "app/models.hpp"
+#include "base/mutex.hpp"
 #include "hosts/commands/command.hpp"
 #include "hosts/terminal/bridge.hpp"
 #include "hosts/terminal/screen/layout.hpp"
@@ -32,7 +33,8 @@ class Conversation {
   // What is empty stays as it is.
   Result<> change_model(const std::string& provider, const std::string& name, const std::string& effort,
                         const Cancel& cancel);
-  const std::string& effort() const { return wish_.effort; }
+  const std::string& effort() const { return choice_.effort; }
+  Result<> add_folder(const std::string& path);
   // Without a prompt, the model answers its inbox.
   Result<> turn(const std::optional<std::string>& typed, const Cancel& cancel);
   // Runs a command of the person's own, and lets the model know at its next step.
@@ -42,22 +44,22 @@ class Conversation {
 
  private:
   class PlanWatcher;
-  ModelWish wish_for(const Cancel& cancel) const;
+  ModelChoice choice_for(const Cancel& cancel) const;
   Result<> adopt(Options options, const Cancel& cancel);
-  Result<> run_turn(std::optional<Message> prompt, const Cancel& cancel);
+  Result<> run_turn(const std::optional<std::string>& typed, const Cancel& cancel);
 
   Invocation invocation_;
   Limits limits_;
   std::vector<Image> images_;
   Bridge& bridge_;
-  ModelWish wish_;
+  ModelChoice choice_;
+  std::vector<std::string> added_folders_;  // by /add-dir; later sessions get them too
   std::shared_ptr<PlanWatcher> plans_;
   std::atomic<std::int64_t> context_used_ = 0;
   std::jthread http_loader_;
 
-  mutable std::mutex mutex_;
-  std::shared_ptr<Model> model_;
-  Usage earlier_usage_;  // of the session's earlier runs
+  mutable Mutex mutex_;
+  Usage earlier_usage_ GUARDED_BY(mutex_);  // of the session's earlier runs
   std::shared_ptr<Runtime> runtime_;
 };
 

@@ -114,7 +114,7 @@ std::vector<Suggestion> Interface::suggest(std::string_view word) {
   if (word.starts_with('/')) return suggest_commands(word, conversation_.runtime().get());
   if (auto runtime = conversation_.runtime(); runtime && !std::exchange(files_are_fresh_, true)) {
     file_lister_ = std::jthread([this, runtime = std::move(runtime)](const Cancel& cancel) {
-      bridge_.post(mail::Files{mentionable_files(runtime->workspace, cancel)});
+      bridge_.post(mail::Files{mentionable_files(runtime->folders(), cancel)});
     });
   }
   return suggest_paths(files_, word.substr(1));

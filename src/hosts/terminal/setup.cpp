@@ -3,6 +3,7 @@
 #include "app/keys.hpp"
 #include "base/text.hpp"
 #include "providers/catalog.hpp"
+#include "workspace/text_file.hpp"
 
 namespace adze::terminal {
 namespace {
@@ -25,10 +26,13 @@ Result<bool> offer_trust(const Settings& settings, Bridge& bridge, const Cancel&
   const ProjectFiles& project = settings.project();
   const bool has_servers =
       std::ranges::any_of(project.contents, [](const auto& file) { return file.first.filename() == ".mcp.json"; });
-  if (project.trusted || (settings.untrusted_keys().empty() && !has_servers)) return false;
-  for (const auto& [path, content] : project.contents) {
+  std::vector<std::pair<Path, std::string>> waiting = settings.brought().waiting;
+  if (!project.trusted && (!settings.untrusted_keys().empty() || has_servers))
+    waiting.insert(waiting.begin(), project.contents.begin(), project.contents.end());
+  if (waiting.empty()) return false;
+  for (const auto& [path, content] : waiting) {
     bridge.print({Line(path.native(), style::strong)});
-    bridge.print(verbatim(trim(plain_text(content))));
+    bridge.print(verbatim(trim(plain_text(decode_text(content).text))));
   }
   const auto chosen = bridge.choose({.question = "Trust these settings of the project? They can run programs.",
                                      .options = {"Go on without them", "Trust them until they change"},
@@ -36,7 +40,7 @@ Result<bool> offer_trust(const Settings& settings, Bridge& bridge, const Cancel&
                                     cancel);
   if (cancel.stop_requested()) return cancelled();
   if (chosen.value_or(0) == 0) return false;
-  TRY(trust(project));
+  TRY(trust(waiting));
   return true;
 }
 
@@ -48,28 +52,28 @@ Result<> ensure_key(const std::string& provider, Bridge& bridge, const Cancel& c
   return save_key(provider, TRY(bridge.enter_text(question, TextEntry::Shown::masked, cancel)));
 }
 
-Result<std::shared_ptr<Model>> first_model(const Settings& settings, ModelWish& wish, Bridge& bridge,
+Result<std::shared_ptr<Model>> first_model(const Settings& settings, ModelChoice& choice, Bridge& bridge,
                                            const Cancel& cancel) {
   const std::string provider = choose_provider(settings, cancel);
   if (provider != "local" || !settings.text("model.provider").empty() || !settings.text("model.name").empty()) {
-    wish.provider = provider;
+    choice.provider = provider;
     if (const auto saved = ensure_key(provider, bridge, cancel); !saved && saved.error().code != Code::cancelled) {
       return std::unexpected(saved.error());
     }
-    return cancel.stop_requested() ? cancelled() : connect_model(settings, wish, cancel);
+    return cancel.stop_requested() ? cancelled() : connect_model(settings, choice, cancel);
   }
   // A local model that is there already starts without a question. A download is offered only once it is picked.
-  wish.provider = provider;
-  ModelWish at_hand = wish;
+  choice.provider = provider;
+  ModelChoice at_hand = choice;
   at_hand.confirm = nullptr;
   auto model = connect_model(settings, at_hand, cancel);
   while (!model && !cancel.stop_requested()) {
     const auto picked = pick_provider(bridge, cancel);
     if (!picked) break;
-    wish.provider = *picked;
+    choice.provider = *picked;
     const auto saved = ensure_key(*picked, bridge, cancel);
     if (!saved && saved.error().code == Code::cancelled) continue;
-    model = saved ? connect_model(settings, wish, cancel) : std::unexpected(saved.error());
+    model = saved ? connect_model(settings, choice, cancel) : std::unexpected(saved.error());
     // The list of other ways follows a blank line, and the picker is that list.
     if (!model) bridge.warn(model.error().message.substr(0, model.error().message.find("\n\n")));
   }

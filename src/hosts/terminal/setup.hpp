@@ -9,9 +9,9 @@ namespace adze::terminal {
 // Shows the project's own settings, if they wait for trust, and asks. True when they are trusted now.
 Result<bool> offer_trust(const Settings& settings, Bridge& bridge, const Cancel& cancel);
 
-// Connects as `wish` says. Where there is no way to a model and none was named, the person picks one, and `wish` tells
-// which.
-Result<std::shared_ptr<Model>> first_model(const Settings& settings, ModelWish& wish, Bridge& bridge,
+// Connects as `choice` says. Where there is no way to a model and none was named, the person picks one, and `choice`
+// tells which.
+Result<std::shared_ptr<Model>> first_model(const Settings& settings, ModelChoice& choice, Bridge& bridge,
                                            const Cancel& cancel);
 
 // Asks for the provider's key and saves it, if it needs one and has none.

@@ -1,5 +1,6 @@
 #include "hosts/terminal/tasks.hpp"
 
+#include "app/mentions.hpp"
 #include "base/text.hpp"
 #include "hosts/terminal/mentions.hpp"
 #include "hosts/terminal/slash/slash.hpp"
@@ -27,7 +28,7 @@ void Tasks::run(std::string label, std::function<Result<>(const Cancel&)> work) 
       outcome = fail(Code::failed, "An internal error stopped this: {}", error.what());
     }
     if (const auto runtime = conversation_.runtime()) {
-      conversation_.note_context(runtime->agent->context().transcript->context_tokens());
+      conversation_.note_context(runtime->agent().context().transcript->context_tokens());
     }
     bridge_.post(mail::TaskEnded{std::move(outcome)});
   });
@@ -48,7 +49,7 @@ void Tasks::submit(std::string text, Send send) {
   if (send == Send::afterwards || !in_turn_ || slash || text.starts_with('!'))
     return queued_.push_back(std::move(text));
   const auto warn = [this](std::string warning) { bridge_.warn(std::move(warning)); };
-  runtime->agent->context().inbox->post(with_attachments(text, runtime->workspace, warn));
+  runtime->agent().context().inbox->post(with_attachments(text, runtime->folders(), Images::from_anywhere, warn));
   steering_.push_back(std::move(text));
 }
 
@@ -90,7 +91,7 @@ void Tasks::advance() {
     begin(text);
     // A quick command leaves the way free for the next, once its output is shown.
     if (!thread_.joinable()) bridge_.post(mail::Nudge{});
-  } else if (runtime->agent->context().inbox->wants_step() && unattended_turns_ <= most_unattended_turns) {
+  } else if (runtime->agent().context().inbox->wants_step() && unattended_turns_ <= most_unattended_turns) {
     if (unattended_turns_++ < most_unattended_turns) return begin_turn(std::nullopt);
     bridge_.warn(fmt::format("The model was woken {} times in a row. Further notices wait for your next message.",
                              most_unattended_turns));
@@ -115,7 +116,7 @@ std::vector<std::string> Tasks::finish(bool succeeded) {
 
 // A turn that was stopped must not start again by itself.
 void Tasks::quieten_inbox() const {
-  const auto inbox = conversation_.runtime()->agent->context().inbox;
+  const auto inbox = conversation_.runtime()->agent().context().inbox;
   for (Message& message : inbox->take()) {
     if (message.role != Role::user) inbox->post(std::move(message), Inbox::Urgency::quiet);
   }

@@ -4,6 +4,7 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "hosts/headless/headless.hpp"
+#include "hosts/headless/prompt.hpp"
 #include "hosts/terminal/interface.hpp"
 #include "hosts/terminal/screen/renderer.hpp"
 #include "os/console.hpp"
@@ -144,7 +145,7 @@ class Loop {
     const std::size_t size = os::read_some(os::standard_input, bytes).value_or(0);
     if (size == 0 && !end_) end_ = exit_code::failed;  // the terminal is gone
     interface_.press(decoder_.feed({bytes.data(), size}), Clock::now());
-    keys_due_ = decoder_.patience() ? after(*decoder_.patience()) : never;
+    keys_due_ = decoder_.timeout() ? after(*decoder_.timeout()) : never;
   }
 
   Conversation& conversation_;
@@ -191,7 +192,7 @@ Result<int> run_terminal(const Invocation& invocation) {
     terminal.reset();
   }
   if (const auto runtime = conversation.runtime(); runtime && os::exists(runtime->session_path)) {
-    (void)os::print_line("\nTo go on: adze --resume " + runtime->agent->context().transcript->session_id());
+    (void)os::print_line("\nTo go on: adze --resume " + runtime->agent().context().transcript->session_id());
   }
   return code;
 }

@@ -22,6 +22,8 @@ std::string marked(const bash::Word& word, const std::string& home) {
          (piece.text.starts_with("{HOME:?") || piece.text == "{HOME%/}" || piece.text.starts_with("{HOME:-")));
     if (is_home) {
       add_quoted(home);
+    } else if (piece.kind == Kind::variable && piece.text == "?") {
+      add_quoted("0");  // some number, and so neither an option nor a way out of a folder
     } else if (piece.kind != Kind::text) {
       text += '\0';
     } else if (piece.quoted) {

@@ -33,10 +33,14 @@ Argument name_in(std::string_view pattern) {
 // Everything that one command starts comes by here, so this bounds the depth.
 Outcome Judge::run(Words words, const Scene& scene) {
   std::size_t work = depth_ < max_wrapping ? 0 : work_left_;
+  for (const std::string& variable : variables_) work += variable.size();
   for (const Argument& word : words) work += word.text.size() + 1;
   if (words.empty() || !afford(work)) return Outcome::staying(scene);
-  std::vector<std::string>& part = effects_.command->parts.emplace_back();
-  for (const Argument& word : words) part.push_back(word.text);
+  std::vector<CommandPart>& parts = effects_.command->parts;
+  const std::size_t index = parts.size();
+  parts.push_back({.variables = variables_});
+  for (const Argument& word : words) parts.back().words.push_back(word.text);
+  const Danger outer = own_danger_;
 
   const Argument& program = words.front();
   if (program.downloaded) raise(Danger::risky, runs_download);
@@ -47,6 +51,13 @@ Outcome Judge::run(Words words, const Scene& scene) {
   ++depth_;
   Outcome outcome = call(words, scene);
   --depth_;
+
+  // A wrapper such as `timeout` passes its variables on, and the command inside it answers for them.
+  const bool wraps = parts.size() > index + 1;
+  const bool has_own_variables = parts[index].variables.size() > of_whole_line_;
+  const bool plain_env = wraps && program.text == "env" && !words[1].text.starts_with('-');
+  parts[index].needs_rule = !plain_env && (own_danger_ > Danger::observing || (has_own_variables && !wraps));
+  own_danger_ = outer;
   return outcome;
 }
 

@@ -24,6 +24,18 @@ std::string document_of(bash::Word word, const std::string& home) {
 
 }  // namespace
 
+bool is_harmless_variable(std::string_view assigned) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"CI", "NO_COLOR", "FORCE_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "TERM", "COLUMNS", "LINES", "LANG", "LC_ALL",
+       "TZ", "RUST_BACKTRACE", "RUST_LOG", "CARGO_TERM_COLOR", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE",
+       "PYTHONHASHSEED"});
+  // These carry the arguments of the user's own commands, and no program reads them.
+  if (assigned.starts_with("ADZE_ARGUMENT")) return true;
+  if (assigned == "PAGER=cat" || assigned == "GIT_PAGER=cat") return true;
+  // With a slash, a locale or a terminal is loaded from that path.
+  return std::ranges::count(names, assigned.substr(0, assigned.find('='))) > 0 && !assigned.contains('/');
+}
+
 Effects classify(const std::string& line, const os::Variables& variables, const Surroundings& surroundings) {
   return Judge(surroundings).line(line, variables);
 }
@@ -31,13 +43,17 @@ Effects classify(const std::string& line, const os::Variables& variables, const 
 Effects Judge::line(const std::string& source, const os::Variables& variables) && {
   const Scene scene{.folders = {around_.folder}};
   for (const auto& [name, value] : variables) assignment({fmt::format("{}={}", name, value)}, scene);
+  of_whole_line_ = variables_.size();
   text(source, scene);
   effects_.command->line = source;
+  effects_.command->has_environment = !variables.empty();
+  places_.add_named_to(effects_);
   effects_.unverified = downloads_ > 0;
   return std::move(effects_);
 }
 
 void Judge::raise(Danger danger, std::string_view why) {
+  own_danger_ = std::max(own_danger_, danger);
   if (danger <= effects_.danger) return;
   effects_.danger = danger;
   if (danger >= Danger::risky) effects_.why = why;
@@ -102,10 +118,22 @@ Outcome Judge::pipeline(const bash::Pipeline& pipeline, Scene scene) {
 }
 
 Outcome Judge::command(const bash::Command& command, Scene scene) {
+  const Danger outer = own_danger_;
+  const std::size_t outer_variables = variables_.size();
   for (const bash::Redirect& each : command.redirects) redirect(each, scene);
-  if (command.kind != bash::Command::Kind::simple) return compound(command, std::move(scene));
-  for (const Argument& assigned : arguments(command.assignments, scene)) assignment(assigned, scene);
-  return run(arguments(command.words, scene), scene);
+  Outcome outcome;
+  if (command.kind == bash::Command::Kind::simple) {
+    const Arguments words = arguments(command.words, scene);
+    // Without a command, the variables last for the rest of the line.
+    if (words.empty() && !command.assignments.empty()) hide_from_grants();
+    for (const Argument& assigned : arguments(command.assignments, scene)) assignment(assigned, scene);
+    outcome = run(words, scene);
+  } else {
+    outcome = compound(command, std::move(scene));
+  }
+  own_danger_ = outer;
+  variables_.resize(outer_variables);
+  return outcome;
 }
 
 Outcome Judge::compound(const bash::Command& command, Scene scene) {
@@ -165,23 +193,37 @@ void Judge::redirect(const bash::Redirect& redirect, Scene& scene) {
       scene.input = {!target.known, target.downloaded};
       use(target, Use::read, scene);
     } else if (target.text != "/dev/null" && target.text != "/dev/stdout" && target.text != "/dev/stderr") {
+      const Danger before = own_danger_;
       use(target, Use::write, scene);
-      hide_from_grants();
+      if (std::ranges::all_of(scene.folders,
+                              [&](const Folder& folder) { return places_.is_scratch(target, folder); })) {
+        own_danger_ = before;
+      } else {
+        hide_from_grants();
+      }
     }
   }
 }
 
 // Of `NAME=VALUE`.
 void Judge::assignment(const Argument& assigned, const Scene& scene) {
-  hide_from_grants();
   const std::size_t equals = assigned.text.find('=');
+  if (equals == std::string::npos || !assigned.known) hide_from_grants();
   if (equals == std::string::npos) return;
+  const Danger before = own_danger_;
+  raise(Danger::ordinary);
+  if (is_harmless_variable(assigned.text)) {
+    own_danger_ = before;
+    return;
+  }
   const Argument value = assigned.from(equals + 1);
   if (value.known && find_program("$" + assigned.text.substr(0, equals)) != nullptr) {
     code(value, scene);
   } else {
     use(value, Use::any, scene);
   }
+  own_danger_ = before;
+  variables_.push_back(assigned.text);
 }
 
 }  // namespace adze::commands

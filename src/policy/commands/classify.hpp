@@ -4,6 +4,7 @@
 
 #include "core/effects.hpp"
 #include "os/environment.hpp"
+#include "workspace/folder_set.hpp"
 #include "workspace/workspace.hpp"
 
 namespace adze::commands {
@@ -16,10 +17,14 @@ struct Surroundings {
   std::vector<Path> temporary;
   std::vector<Path> secrets;  // credentials outside the workspace, and adze's own data
   bool sandboxed = false;
+  std::vector<FolderSet::Added> added;
 };
 
-// For a command that starts in `folder`, which is relative to the workspace.
-Surroundings surroundings_of(const Workspace& workspace, const std::string& folder, bool sandboxed);
+// For a command that starts in `folder`.
+Surroundings surroundings_of(const FolderSet& folders, const Path& folder, bool sandboxed);
+
+// Whether NAME=VALUE changes only how a program prints, so that a grant need not name it.
+bool is_harmless_variable(std::string_view assigned);
 
 // `variables` are set for the whole line. Time and memory are bounded: a line that takes more is risky.
 Effects classify(const std::string& line, const os::Variables& variables, const Surroundings& surroundings);

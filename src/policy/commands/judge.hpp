@@ -54,6 +54,7 @@ class Judge {
   Outcome compound(const bash::Command& command, Scene scene);
   Arguments arguments(std::span<const bash::Word> words, const Scene& scene);
   void redirect(const bash::Redirect& redirect, Scene& scene);
+  // It counts for the commands that follow, until the simple command that it stands in has ended.
   void assignment(const Argument& assigned, const Scene& scene);
 
   Outcome run(Words words, const Scene& scene);
@@ -76,6 +77,9 @@ class Judge {
   Places places_;
   Effects effects_{.danger = Danger::observing, .command = CommandEffects{.grantable = true}};
   std::size_t work_left_ = 4'000'000;
+  Danger own_danger_ = Danger::observing;  // of the command that is being judged, and those around it
+  std::vector<std::string> variables_;     // that are set here
+  std::size_t of_whole_line_ = 0;          // how many of those come with the call
   int depth_ = 0;
   int downloads_ = 0;  // so far; a rise over a stretch of the line says that it downloads
   int forks_ = 0;      // the pipelines and background jobs around this point, within the function

@@ -59,13 +59,15 @@ Finding worse(Finding first, Finding second) {
 
 }  // namespace
 
-Surroundings surroundings_of(const Workspace& workspace, const std::string& folder, bool sandboxed) {
+Surroundings surroundings_of(const FolderSet& folders, const Path& folder, bool sandboxed) {
+  const Workspace& workspace = folders.main();
   Surroundings around{.workspace = workspace,
-                      .folder = folder.empty() ? workspace.root() : workspace.root() / folder,
+                      .folder = folder,
                       .home = real_path(os::home_folder()),
                       .temporary = {"/tmp", "/var/tmp", "/dev/shm"},
                       .secrets = secret_places(workspace),
-                      .sandboxed = sandboxed};
+                      .sandboxed = sandboxed,
+                      .added = folders.added()};
   if (const Path own = os::variable("TMPDIR").value_or(""); own.is_absolute() && own.has_relative_path()) {
     around.temporary.push_back(real_path(own));
   }
@@ -91,6 +93,7 @@ Finding Places::judge(const Argument& argument, const Folder& folder, Use use) {
   if (!real) return worse(finding, {Danger::ordinary});
 
   const Path written = folder.value_or("/") / text;
+  named_[(written / "").lexically_normal().parent_path()] |= use == Use::write || use == Use::tree;
   if (use == Use::tree) finding = worse(finding, judge_tree(real_but_last(written), argument.wild));
   finding = worse(finding, judge_path(*real, use));
   if (finding.danger < Danger::risky && is_protected_by_hard_link(around_.workspace, *real))
@@ -113,15 +116,45 @@ bool Places::names_protected(const Argument& argument, const Folder& folder, Use
   return around_.workspace.is_protected(last) || around_.workspace.is_protected(name);
 }
 
-Finding Places::judge_path(const Path& path, Use use) const {
+void Places::add_named_to(Effects& effects) const {
+  const Path& root = around_.workspace.root();
+  const Path project = project_root(root);
+  for (const auto& [path, changed] : named_) {
+    // A relative name means the same in an isolated worker's copy as in the original.
+    (changed ? effects.also_writes : effects.also_reads)
+        .push_back(is_within(path, project) ? path.lexically_relative(root) : path);
+  }
+  if (around_.folder != root) effects.also_reads.push_back(around_.folder.lexically_relative(root));
+}
+
+bool Places::is_scratch(const Argument& argument, const Folder& folder) const {
+  const Folder real = argument.wild ? std::nullopt : locate(argument, folder);
+  if (!real || root_holding(*real) || is_within(*real, project_root(around_.workspace.root()))) return false;
+  // A home folder that lies in a temporary one is a home all the same.
+  return std::ranges::any_of(around_.temporary, [&](const Path& temporary) {
+    return is_within(*real, temporary) && (!is_within(*real, around_.home) || is_within(temporary, around_.home));
+  });
+}
+
+std::optional<Path> Places::root_holding(const Path& path) const {
+  if (is_within(path, around_.workspace.root())) return around_.workspace.root();
+  const auto added = std::ranges::find_if(around_.added, [&](const auto& each) { return is_within(path, each.root); });
+  return added == around_.added.end() ? std::nullopt : std::optional(added->root);
+}
+
+Finding Places::judge_path(const Path& path, Use use) {
   const bool changes = use == Use::write || use == Use::tree;
+  named_[path] |= changes;
   if (changes && is_disk(path)) {
     return {Danger::destructive, fmt::format("It writes to the disk {}.", excerpt(path.native(), 200))};
   }
-  const bool inside = is_within(path, around_.workspace.root());
-  const std::string name = inside ? path.lexically_relative(around_.workspace.root()) : path.relative_path();
+  const std::optional<Path> root = root_holding(path);
+  const bool inside = root.has_value();
+  const std::string name = root ? path.lexically_relative(*root) : path.relative_path();
+  // A worktree lies in adze's data folder, which is secret but for that.
   const auto hides = [&](const Path& secret) {
-    return is_within(path, secret) && !is_within(around_.workspace.root(), secret);
+    const Path& own = around_.workspace.root();
+    return is_within(path, secret) && !(is_within(own, secret) && is_within(path, project_root(own)));
   };
   if (std::ranges::any_of(around_.secrets, hides) || (around_.workspace.is_protected(name) && os::exists(path))) {
     return protected_finding(inside ? name : path.native());
@@ -151,14 +184,20 @@ Finding Places::judge_tree(const Path& path, bool wild) const {
   if (holds(whole, wild, root / ".git") || holds(path, wild, project_root(root) / ".git")) {
     return destroys("which takes in the repository's history");
   }
+  for (const FolderSet::Added& added : around_.added) {
+    if (added.folder == nullptr) continue;
+    if (holds(path, wild, added.root) || holds(whole, wild, added.root / ".git"))
+      return destroys("which takes in an added folder or its history");
+    if (added.access == Access::write && is_within(path, added.root)) return {Danger::ordinary};
+  }
   if (is_within(path, root)) return {Danger::ordinary};
   // A home folder that lies in a temporary one is a home all the same.
-  const auto is_scratch = [&](const Path& folder) {
+  const auto lies_in = [&](const Path& folder) {
     return path != folder && is_within(path, folder) &&
            (!is_within(path, around_.home) || is_within(folder, around_.home));
   };
-  return std::ranges::any_of(around_.temporary, is_scratch) ? Finding{Danger::ordinary}
-                                                            : destroys("which is outside the workspace");
+  return std::ranges::any_of(around_.temporary, lies_in) ? Finding{Danger::ordinary}
+                                                         : destroys("which is outside the workspace");
 }
 
 Finding Places::judge_matches(const Path& pattern, Use use) {

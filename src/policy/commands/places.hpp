@@ -26,17 +26,23 @@ class Places {
   explicit Places(const Surroundings& surroundings) : around_(surroundings) {}
 
   Finding judge(const Argument& argument, const Folder& folder, Use use);
+  // Adds the paths that were judged, for the user's rules.
+  void add_named_to(Effects& effects) const;
+  // Whether a redirect there changes nothing that lasts: it is in a temporary folder, and in none of the agent's.
+  bool is_scratch(const Argument& argument, const Folder& folder) const;
   // With its links resolved.
   static Folder locate(const Argument& argument, const Folder& folder);
 
  private:
-  Finding judge_path(const Path& path, Use use) const;
+  std::optional<Path> root_holding(const Path& path) const;
+  Finding judge_path(const Path& path, Use use);
   Finding judge_tree(const Path& path, bool wild) const;
   Finding judge_matches(const Path& pattern, Use use);
   bool names_protected(const Argument& argument, const Folder& folder, Use use) const;
   std::optional<std::vector<Path>> matches(const Path& pattern);
 
   const Surroundings& around_;
+  std::map<Path, bool> named_;         // true where it is changed
   std::size_t entries_left_ = 20'000;  // that wildcards may be held against
 };
 

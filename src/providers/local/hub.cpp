@@ -14,7 +14,7 @@
 namespace adze::local {
 namespace {
 
-constexpr Millis patience(60'000);
+constexpr Millis timeout(60'000);
 constexpr Millis first_retry_delay(500);
 constexpr int max_fruitless_tries = 4;
 
@@ -47,7 +47,7 @@ Result<> fetch_rest(const Hub& hub, const std::string& address, const HubFile& f
   if (have > 0) request.headers.emplace_back("Range", fmt::format("bytes={}-", have));
 
   std::optional<std::uint64_t> known;  // how much of the body is still a repeat of what is on disk
-  Deadline deadline = after(patience);
+  Deadline deadline = after(timeout);
   const auto on_data = [&](const os::HttpHead& head, std::string_view piece) -> Result<> {
     if (!head.ok()) return refusal(hub, head.status);
     if (!known) {
@@ -64,7 +64,7 @@ Result<> fetch_rest(const Hub& hub, const std::string& address, const HubFile& f
     TRY(os::write_all(fd.get(), piece));
     have += piece.size();
     on_progress(have);
-    deadline = after(patience);
+    deadline = after(timeout);
     return {};
   };
   const os::HttpHead head = TRY(os::http_stream(request, {on_data, [&] { return deadline; }}, cancel));
@@ -112,7 +112,7 @@ Hub Hub::from_environment() {
 
 Result<std::vector<HubFile>> Hub::list(const std::string& repository, const Cancel& cancel) const {
   os::HttpRequest request = request_for(*this, fmt::format("api/models/{}/tree/main?recursive=true", repository));
-  request.timeout = patience;
+  request.timeout = timeout;
   const os::HttpResponse response = TRY(os::http_fetch(request, max_message_bytes, cancel));
   if (!response.ok()) return refusal(*this, response.status);
   TRY(limit_values(response.body));

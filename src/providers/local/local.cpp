@@ -24,44 +24,44 @@ std::optional<std::string_view> template_in_place_of(std::string_view own) {
   return std::nullopt;
 }
 
-Result<local::Launch> plan_launch(const Path& program, const local::ModelFile& model, const LocalWish& wish) {
+Result<local::Launch> plan_launch(const Path& program, const local::ModelFile& model, const LocalChoice& choice) {
   const local::GgufSummary summary = TRY(local::read_gguf_summary(model.path));
-  local::Launch launch{.program = program, .model = model.path, .window = wish.window};
+  local::Launch launch{.program = program, .model = model.path, .window = choice.window};
   if (launch.window <= 0) launch.window = largest_usual_window;
   if (summary.trained_window > 0) launch.window = std::min(launch.window, summary.trained_window);
 
   if (const auto fitting = template_in_place_of(summary.chat_template)) {
     launch.more_arguments = {"--chat-template", std::string(embedded(*fitting)), "--temp", "0.2"};
   } else if (!summary.chat_template.contains("tools")) {
-    wish.notify(fmt::format("{} has no chat template for tools, and may not be able to call any.", model.name));
+    choice.notify(fmt::format("{} has no chat template for tools, and may not be able to call any.", model.name));
   }
   return launch;
 }
 
 }  // namespace
 
-Result<std::shared_ptr<LocalServer>> start_local_server(const LocalWish& wish, const Cancel& cancel) {
-  const local::Programs programs = TRY(local::find_programs(wish.server));
+Result<std::shared_ptr<LocalServer>> start_local_server(const LocalChoice& choice, const Cancel& cancel) {
+  const local::Programs programs = TRY(local::find_programs(choice.server));
   const local::Store store{.root = models_folder(),
                            .hub = local::Hub::from_environment(),
                            .quantize_program = programs.quantize,
-                           .confirm = wish.confirm,
-                           .progress = wish.progress,
-                           .notify = wish.notify};
+                           .confirm = choice.confirm,
+                           .progress = choice.progress,
+                           .notify = choice.notify};
   const auto examine_machine = [&] {
     const bool slow = local::lacks_acceleration(programs.server, cancel);
     if (slow && os::has_avx2()) {
-      wish.notify(
+      choice.notify(
           fmt::format("{} does not use this processor's AVX2. A build from "
                       "https://github.com/ggml-org/llama.cpp/releases will be faster.",
                       programs.server.native()));
     }
     return local::Machine{.memory_bytes = os::memory_bytes(), .slow_server = slow};
   };
-  const local::ModelFile model = TRY(local::choose_model(wish.model, store, examine_machine, cancel));
-  const local::Launch launch = TRY(plan_launch(programs.server, model, wish));
+  const local::ModelFile model = TRY(local::choose_model(choice.model, store, examine_machine, cancel));
+  const local::Launch launch = TRY(plan_launch(programs.server, model, choice));
 
-  wish.progress(fmt::format("Loading {}", model.name));
+  choice.progress(fmt::format("Loading {}", model.name));
   auto server = std::make_shared<LocalServer>();
   server->process = TRY(local::Server::start(launch, cancel));
   server->base_url = server->process->address() + "/v1";

@@ -9,7 +9,7 @@
 
 namespace adze {
 
-struct LocalWish {
+struct LocalChoice {
   std::string model;        // a GGUF file or a name; empty for the best that fits this machine
   std::string server;       // the path of llama-server; empty to look for it
   std::int64_t window = 0;  // in tokens; 0 to choose one
@@ -30,7 +30,7 @@ struct LocalServer {
 };
 
 // Returns once the server is ready. `unavailable` when there is no llama-server or no model, saying how to get it.
-Result<std::shared_ptr<LocalServer>> start_local_server(const LocalWish& wish, const Cancel& cancel);
+Result<std::shared_ptr<LocalServer>> start_local_server(const LocalChoice& choice, const Cancel& cancel);
 
 // For `adze doctor`: one line on the server and the models that are at hand. It starts and downloads nothing.
 std::string describe_local_setup(const std::string& server);

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kept_bytes = 4096;
 constexpr std::size_t shown_lines = 12;
-constexpr std::chrono::minutes load_patience(15);
+constexpr std::chrono::minutes load_timeout(15);
 
 // Tuning goes by variable: a version that lacks an option ignores it, and the user's own variable wins.
 os::Variables tuning() {
@@ -121,7 +121,7 @@ Server::Server(os::Child child, os::Fd output, int port, std::string key)
 
 // Takes what the pipe holds now. False at its end.
 bool Server::read_output() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (os::wait_readable(output_.get(), Clock::now(), {}) != os::Woke::ready) return true;
   std::string buffer(std::size_t{64} << 10, '\0');
   const std::size_t count = os::read_some(output_.get(), buffer).value_or(0);
@@ -133,7 +133,7 @@ bool Server::read_output() {
 Result<> Server::check_running(Deadline deadline, const Cancel& cancel) {
   if (os::wait_readable(child_.exit_fd(), deadline, cancel) != os::Woke::ready) return {};
   read_output();
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   const int code = child_.wait(after(Millis(1000))).value_or(-1);
   constexpr int killed = 128 + 9;
   return fail(Code::unavailable, "llama-server ended with exit code {}{}.{}{}", code,
@@ -147,14 +147,14 @@ Result<> Server::wait_until_healthy(const Cancel& cancel) {
   health.timeout = Millis(2000);
   health.bypass_proxy = true;
   TRY(os::load_http());
-  for (const Deadline deadline = after(load_patience); Clock::now() < deadline;) {
+  for (const Deadline deadline = after(load_timeout); Clock::now() < deadline;) {
     TRY(check_running(after(Millis(50)), cancel));
     if (cancel.stop_requested()) return cancelled();
     if (const auto reply = os::http_fetch(health, kept_bytes, cancel); reply && reply->ok()) return {};
   }
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return fail(Code::timeout, "llama-server did not load the model in {} minutes. Its last lines:{}",
-              load_patience.count(), last_lines(last_output_));
+              load_timeout.count(), last_lines(last_output_));
 }
 
 }  // namespace adze::local

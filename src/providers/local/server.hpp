@@ -3,11 +3,11 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
 
+#include "base/mutex.hpp"
 #include "os/process.hpp"
 
 namespace adze::local {
@@ -49,10 +49,10 @@ class Server {
 
   int port_;
   std::string key_;
-  std::mutex mutex_;  // for waiting on the child and reading its output
-  os::Child child_;
-  os::Fd output_;
-  std::string last_output_;
+  Mutex mutex_;  // for waiting on the child and reading its output
+  os::Child child_ GUARDED_BY(mutex_);
+  os::Fd output_ GUARDED_BY(mutex_);
+  std::string last_output_ GUARDED_BY(mutex_);
   std::jthread reader_;
 };
 

@@ -65,7 +65,6 @@ Tool ask_tool() {
       .tier = Tier::read,
       .lane = Lane::free,
       .deferred = false,
-      .for_workers = false,
       .aliases = {"local.ask_user"},
       .lock_key = [](const Json&) { return std::string("ask"); },
       .prepare = prepare_ask,

@@ -4,6 +4,7 @@
 
 namespace adze {
 
-Tool subagent_tool(std::shared_ptr<WorkerPool> pool);
+// `agents` holds a line for each named agent.
+Tool subagent_tool(std::shared_ptr<WorkerPool> pool, std::string_view agents);
 
 }  // namespace adze

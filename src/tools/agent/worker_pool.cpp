@@ -16,10 +16,22 @@ WorkerReport report_of(const WorkerSource::Work& work, const Cancel& cancel) {
   }
 }
 
-std::string words_of(const WorkerReport& report) {
+std::string answer_of(const WorkerReport& report) {
   const bool silent = trim(report.answer).empty();
   if (!report.failure) return silent ? "The worker ended without an answer." : report.answer;
   return report.failure->message + (silent ? "" : "\nIts last words:\n" + report.answer);
+}
+
+std::string words_of(const WorkerReport& report) {
+  constexpr std::size_t most_named = 50;
+  std::string text = answer_of(report);
+  const auto named = std::span(report.changed).first(std::min(report.changed.size(), most_named));
+  const std::size_t more = report.changed.size() - named.size();
+  if (!named.empty()) {
+    text += fmt::format("\n[{}: {}{}]", report.merged == true ? "Changed, and merged into your files" : "Changed",
+                        join(named, ", "), more > 0 ? fmt::format(" and {} more", more) : "");
+  }
+  return report.remark.empty() ? text : fmt::format("{}\n[{}]", text, report.remark);
 }
 
 void post_answer(Inbox& inbox, const WorkerPool::Listed& worker, const ToolResult& result) {
@@ -37,18 +49,17 @@ WorkerPool::~WorkerPool() {
 }
 
 Result<WorkerPool::Hired> WorkerPool::hire(const Assignment& assignment, const CallContext& parent) {
-  auto model = TRY(source_->model_named(assignment.model, parent.cancel()));
   Hired hired{.name = fmt::format("worker-{}", ++hired_), .timing = std::make_shared<WorkerTiming>()};
-  hired.work = TRY(source_->hire(hired.name, timed_model(std::move(model), hired.timing), assignment, parent));
-  timer_->watch(hired.name, hired.timing);
+  hired.work = TRY(source_->hire(hired.name, assignment, hired.timing, parent));
   return hired;
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the worker is to be gone when its result is known
 ToolResult WorkerPool::carry_out(Hired hired, const Cancel& cancel) {
   {
-    std::unique_lock lock(mutex_);
-    if (!place_freed_.wait(lock, cancel, [this] { return working_ < most_at_once; }) || cancel.stop_requested()) {
+    Lock lock(mutex_);
+    if (!place_freed_.wait(lock, cancel, [this]() REQUIRES(mutex_) { return working_ < most_at_once; }) ||
+        cancel.stop_requested()) {
       return ToolResult::from({Code::cancelled, "The worker was interrupted before it began."});
     }
     ++working_;
@@ -56,18 +67,22 @@ ToolResult WorkerPool::carry_out(Hired hired, const Cancel& cancel) {
   const auto started = Clock::now();
   const WorkerReport report = report_of(hired.work, cancel);
   {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     --working_;
     place_freed_.notify_all();
   }
-  return {.text = words_of(report),
-          .data = {{"answer", report.answer},
-                   {"usage", to_json(report.usage)},
-                   {"runtimeMs", since(started).count()},
-                   {"steps", report.steps},
-                   {"toolCalls", report.calls},
-                   {"timing", hired.timing->to_json()}},
-          .error = report.failure ? std::optional(report.failure->code) : std::nullopt};
+  ToolResult result{.text = words_of(report),
+                    .data = {{"answer", report.answer},
+                             {"usage", to_json(report.usage)},
+                             {"runtimeMs", since(started).count()},
+                             {"steps", report.steps},
+                             {"toolCalls", report.calls},
+                             {"changed", report.changed},
+                             {"timing", hired.timing->to_json()}},
+                    .error = report.failure ? std::optional(report.failure->code) : std::nullopt};
+  if (report.merged) result.data["merged"] = *report.merged;
+  if (!report.worktree.empty()) result.data["worktree"] = report.worktree;
+  return result;
 }
 
 Result<ToolResult> WorkerPool::run(const Assignment& assignment, const CallContext& parent) {
@@ -86,14 +101,14 @@ Result<ToolResult> WorkerPool::start(const Assignment& assignment, const CallCon
     const std::stop_callback on_stop(worker.stopping.get_token(), [&] { scope.cancel(); });
     const ToolResult result = carry_out(std::move(hired), scope.token());
     {
-      const std::scoped_lock lock(mutex_);
+      const Lock lock(mutex_);
       worker.done = true;
     }
     post_answer(*inbox, worker.listed, result);
     expected.reset();
   };
 
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   const std::size_t ahead = std::ranges::count(background_, false, &Background::done);
   if (ahead >= most_in_background) {
     return fail(Code::limit, "{} workers are in the background, which is the most. Wait for their answers.", ahead);
@@ -109,7 +124,7 @@ Result<ToolResult> WorkerPool::start(const Assignment& assignment, const CallCon
 }
 
 void WorkerPool::stop(std::string_view name) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   const auto worker = std::ranges::find_if(background_, [&](const Background& one) { return one.listed.name == name; });
   if (worker == background_.end()) return;
   std::stop_source stopping = worker->stopping;
@@ -120,7 +135,7 @@ void WorkerPool::stop(std::string_view name) {
 void WorkerPool::join_finished() {
   std::list<Background> finished;
   {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     for (auto next = background_.begin(); next != background_.end();) {
       if (const auto worker = next++; worker->done) finished.splice(finished.end(), background_, worker);
     }
@@ -130,7 +145,7 @@ void WorkerPool::join_finished() {
 
 std::vector<WorkerPool::Listed> WorkerPool::in_background() const {
   std::vector<Listed> listed;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   for (const Background& worker : background_) {
     if (!worker.done) listed.push_back(worker.listed);
   }

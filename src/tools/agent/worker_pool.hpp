@@ -5,6 +5,7 @@
 #include <list>
 
 #include <atomic>
+#include "base/mutex.hpp"
 #include "tools/agent/worker_timing.hpp"
 
 namespace adze {
@@ -13,6 +14,8 @@ struct Assignment {
   std::string task;
   std::string model;  // empty for the parent's
   std::optional<int> max_steps;
+  std::string agent;  // a named one; empty for the usual worker
+  bool isolated = false;
 };
 
 struct WorkerReport {
@@ -21,6 +24,10 @@ struct WorkerReport {
   Usage usage;
   int steps = 0;
   int calls = 0;
+  std::vector<std::string> changed;
+  std::optional<bool> merged;  // of an isolated worker
+  std::string worktree;        // the copy that is kept, when it was not merged
+  std::string remark;          // why not
 };
 
 // What the pool needs of the program around it. Called from within the parent's call, by several threads at once.
@@ -30,8 +37,7 @@ class WorkerSource {
   using Work = std::function<WorkerReport(const Cancel&)>;
 
   virtual ~WorkerSource() = default;
-  virtual Result<std::shared_ptr<Model>> model_named(const std::string& name, const Cancel& cancel) = 0;
-  virtual Result<Work> hire(const std::string& name, std::shared_ptr<Model> model, const Assignment& assignment,
+  virtual Result<Work> hire(const std::string& name, const Assignment& assignment, std::shared_ptr<WorkerTiming> timing,
                             const CallContext& parent) = 0;
 };
 
@@ -41,9 +47,7 @@ class WorkerPool {
   // Running or waiting for their turn.
   static constexpr std::size_t most_in_background = 64;
 
-  // `timer` must be among the extensions of each worker.
-  WorkerPool(std::unique_ptr<WorkerSource> source, std::shared_ptr<CallTimer> timer)
-      : source_(std::move(source)), timer_(std::move(timer)) {}
+  explicit WorkerPool(std::unique_ptr<WorkerSource> source) : source_(std::move(source)) {}
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   // Cancels those in the background, and waits for them.
@@ -80,13 +84,12 @@ class WorkerPool {
   void join_finished();
 
   std::unique_ptr<WorkerSource> source_;
-  std::shared_ptr<CallTimer> timer_;
   std::atomic<int> hired_ = 0;
 
-  mutable std::mutex mutex_;  // never held while a worker, a host or an inbox is called
+  mutable Mutex mutex_;  // never held while a worker, a host or an inbox is called
   std::condition_variable_any place_freed_;
-  int working_ = 0;
-  std::list<Background> background_;
+  int working_ GUARDED_BY(mutex_) = 0;
+  std::list<Background> background_ GUARDED_BY(mutex_);
 };
 
 }  // namespace adze

@@ -23,6 +23,20 @@ class TimedModel final : public Model {
   std::shared_ptr<WorkerTiming> timing_;
 };
 
+class CallTimer final : public Extension {
+ public:
+  explicit CallTimer(std::shared_ptr<WorkerTiming> timing) : timing_(std::move(timing)) {}
+
+  Result<> before_run(const CallView& view) override {
+    timing_->call_runs(view.call.id);
+    return {};
+  }
+  void after_call(const CallView& view, ToolResult& /*result*/) override { timing_->call_ended(view.call.id); }
+
+ private:
+  std::shared_ptr<WorkerTiming> timing_;
+};
+
 }  // namespace
 
 void WorkerTiming::Samples::add(Millis took) {
@@ -31,23 +45,23 @@ void WorkerTiming::Samples::add(Millis took) {
 }
 
 void WorkerTiming::add_request(Millis took) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   model_.add(took);
 }
 
 void WorkerTiming::call_runs(const std::string& call_id) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   running_[call_id] = Clock::now();
 }
 
 void WorkerTiming::call_ended(const std::string& call_id) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   const auto started = running_.extract(call_id);
   tools_.add(started ? since(started.mapped()) : Millis(0));
 }
 
 Json WorkerTiming::to_json() const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return {{"modelSamplesMs", model_.first},
           {"toolSamplesMs", tools_.first},
           {"modelTotalMs", model_.total.count()},
@@ -58,26 +72,8 @@ std::shared_ptr<Model> timed_model(std::shared_ptr<Model> model, std::shared_ptr
   return std::make_shared<TimedModel>(std::move(model), std::move(timing));
 }
 
-void CallTimer::watch(const std::string& worker, const std::shared_ptr<WorkerTiming>& timing) {
-  const std::scoped_lock lock(mutex_);
-  std::erase_if(timings_, [](const auto& entry) { return entry.second.expired(); });
-  timings_[worker] = timing;
-}
-
-std::shared_ptr<WorkerTiming> CallTimer::timing_of(const CallView& view) {
-  if (!view.context.is_worker()) return nullptr;
-  const std::scoped_lock lock(mutex_);
-  const auto found = timings_.find(view.context.agent_name());
-  return found == timings_.end() ? nullptr : found->second.lock();
-}
-
-Result<> CallTimer::before_run(const CallView& view) {
-  if (const auto timing = timing_of(view)) timing->call_runs(view.call.id);
-  return {};
-}
-
-void CallTimer::after_call(const CallView& view, ToolResult& /*result*/) {
-  if (const auto timing = timing_of(view)) timing->call_ended(view.call.id);
+std::shared_ptr<Extension> call_timer(std::shared_ptr<WorkerTiming> timing) {
+  return std::make_shared<CallTimer>(std::move(timing));
 }
 
 }  // namespace adze

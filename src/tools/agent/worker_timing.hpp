@@ -1,6 +1,7 @@
 // Where a worker's time goes: into its model, and into its tools.
 #pragma once
 
+#include "base/mutex.hpp"
 #include "core/extension.hpp"
 
 namespace adze {
@@ -24,29 +25,16 @@ class WorkerTiming {
     void add(Millis took);
   };
 
-  mutable std::mutex mutex_;
-  Samples model_;
-  Samples tools_;
-  std::map<std::string, Clock::time_point> running_;
+  mutable Mutex mutex_;
+  Samples model_ GUARDED_BY(mutex_);
+  Samples tools_ GUARDED_BY(mutex_);
+  std::map<std::string, Clock::time_point> running_ GUARDED_BY(mutex_);
 };
 
 // The same model, with each of its requests timed.
 std::shared_ptr<Model> timed_model(std::shared_ptr<Model> model, std::shared_ptr<WorkerTiming> timing);
 
-// Times the calls of each worker that it has been told of.
-class CallTimer final : public Extension {
- public:
-  // For as long as someone else keeps `timing`.
-  void watch(const std::string& worker, const std::shared_ptr<WorkerTiming>& timing);
-
-  Result<> before_run(const CallView& view) override;
-  void after_call(const CallView& view, ToolResult& result) override;
-
- private:
-  std::shared_ptr<WorkerTiming> timing_of(const CallView& view);
-
-  std::mutex mutex_;
-  std::map<std::string, std::weak_ptr<WorkerTiming>> timings_;
-};
+// Times the calls of one worker.
+std::shared_ptr<Extension> call_timer(std::shared_ptr<WorkerTiming> timing);
 
 }  // namespace adze

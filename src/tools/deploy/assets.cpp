@@ -5,7 +5,7 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "os/http.hpp"
-#include "tools/deploy/collect.hpp"
+#include "tools/deploy/public_file.hpp"
 #include "workspace/names.hpp"
 #include "workspace/text_file.hpp"
 

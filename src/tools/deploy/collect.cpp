@@ -6,6 +6,7 @@
 #include "os/listing.hpp"
 #include "policy/secrets.hpp"
 #include "tools/deploy/export_page.hpp"
+#include "tools/deploy/public_file.hpp"
 #include "workspace/names.hpp"
 
 namespace adze::deploy {
@@ -16,11 +17,6 @@ constexpr std::size_t max_folders = 5000;
 
 std::string below(const std::string& folder, const std::string& name) {
   return folder.empty() ? name : fmt::format("{}/{}", folder, name);
-}
-
-std::unexpected<Error> never_published(std::string_view path) {
-  return fail(Code::protected_path, "{} holds credentials, so it is never published. Leave it out of the deploy.",
-              excerpt(path, 200));
 }
 
 std::unexpected<Error> site_too_large() {
@@ -128,33 +124,10 @@ Result<Bundle> unless_secret(const Workspace& workspace, Bundle bundle) {
 
 }  // namespace
 
-Result<std::string> resolve_public(const Workspace& workspace, std::string_view path) {
-  auto real = workspace.resolve(path, Access::read);
-  if (!real && real.error().code == Code::protected_path) return never_published(path);
-  if (real && is_git_internal(*real)) {
-    return fail(Code::protected_path, "{} is git's own data, which is never published.", excerpt(path, 200));
-  }
-  return real;
-}
-
-Result<os::Fd> open_public(const Workspace& workspace, const std::string& real) {
-  if (!os::exists(workspace.root() / real)) return missing_file(workspace.folder(), real);
-  std::error_code error;
-  if (!std::filesystem::is_regular_file(workspace.root() / real, error)) {
-    return fail(Code::not_text, "{} is no regular file, so it cannot be published.", escaped_name(real));
-  }
-  os::Fd file = TRY(workspace.folder().open_to_read(real));
-  if (TRY(os::size_of(file.get())) > max_file_bytes) {
-    return fail(Code::too_large, "{} is larger than {}, the limit for a file.", escaped_name(real),
-                byte_size(max_file_bytes));
-  }
-  return file;
-}
-
 Result<Bundle> collect(const Workspace& workspace, std::string_view mode, std::string_view path,
                        const std::string& name, const Cancel& cancel) {
   const std::string real = TRY(resolve_public(workspace, path));
-  if (!os::exists(workspace.root() / real)) return missing_file(workspace.folder(), real);
+  if (!os::exists(workspace.root() / real)) return missing_file(workspace.at(real));
   const bool folder = os::is_folder(workspace.root() / real);
   if (folder != (mode == "site")) {
     return fail(Code::invalid_arguments, "{} is a {}. Use the mode {}.", excerpt(path, 200), folder ? "folder" : "file",

@@ -8,8 +8,8 @@
 #include "base/markdown.hpp"
 #include "base/text.hpp"
 #include "tools/deploy/assets.hpp"
-#include "tools/deploy/collect.hpp"
 #include "tools/deploy/markup.hpp"
+#include "tools/deploy/public_file.hpp"
 #include "workspace/names.hpp"
 #include "workspace/text_file.hpp"
 

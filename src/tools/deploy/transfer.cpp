@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
 
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 
@@ -41,14 +41,14 @@ Result<os::HttpResponse> send(os::HttpRequest request, const Cancel& cancel) {
 
 Result<> for_each_index(std::size_t count, const std::function<Result<>(std::size_t)>& job) {
   std::atomic<std::size_t> next = 0;
-  std::mutex mutex;
+  Mutex mutex;
   Result<> outcome;
   const auto work = [&] {
     for (std::size_t index = next++; index < count; index = next++) {
       auto done = job(index);
       if (done) continue;
       next = count;
-      const std::scoped_lock lock(mutex);
+      const Lock lock(mutex);
       if (outcome) outcome = std::move(done);
     }
   };

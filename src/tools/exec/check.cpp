@@ -3,29 +3,16 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "os/run.hpp"
-#include "workspace/walk/walk.hpp"
 
 namespace adze {
 namespace {
 
 constexpr std::size_t check_output_bytes = 6000;
 
-// It differs once any file that git would not ignore has been made, removed or written.
-std::size_t hash_of_files(const Workspace& workspace, const Cancel& cancel) {
-  std::atomic<std::size_t> sum = 0;
-  const auto visit = [&](const WalkEntry& entry) {
-    if (entry.is_folder()) return std::string_view(entry.name) != "__pycache__";  // running the tests writes there
-    const os::EntryStamp stamp = entry.stamp().value_or(os::EntryStamp());
-    sum += std::hash<std::string>()(fmt::format("{} {} {} {}", entry.path, stamp.size, stamp.changed_ns, stamp.inode));
-    return true;
-  };
-  return walk(workspace, {.ignoring = Ignoring::as_git}, visit, cancel) ? sum.load() : 0;
-}
-
 }  // namespace
 
 Result<> Check::before_turn(AgentContext& agent, const Message* /*prompt*/, const Cancel& /*cancel*/) {
-  if (agent.is_worker()) return {};
+  if (!agent.profile.leads()) return {};
   const std::string text =
       fmt::format("[When you have answered, the user's check `{}` is run, and must pass.]", options_.command);
   const auto tells_it = [&](const auto& message) { return message->topic == "check" && message->text == text; };
@@ -35,7 +22,7 @@ Result<> Check::before_turn(AgentContext& agent, const Message* /*prompt*/, cons
   runs_ = failures_ = 0;
   exit_code_.reset();
   passed_ = false;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   tool_changed_files_ = false;
   files_before_commands_.reset();
   return {};
@@ -43,9 +30,9 @@ Result<> Check::before_turn(AgentContext& agent, const Message* /*prompt*/, cons
 
 Result<> Check::before_run(const CallView& view) {
   if (!view.effects.may_change_files() || view.effects.guarded || view.effects.danger == Danger::observing) return {};
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (!tool_changed_files_ && !files_before_commands_) {
-    files_before_commands_ = hash_of_files(workspace_, view.context.cancel());
+    files_before_commands_ = FileStamps::of(folders_, view.context.cancel());
   }
   return {};
 }
@@ -53,18 +40,19 @@ Result<> Check::before_run(const CallView& view) {
 void Check::after_call(const CallView& view, ToolResult& result) {
   // A plan is no work that a check could judge.
   if (!view.effects.guarded || list_at(result.data, "changed").empty() || view.context.mode() == Mode::plan) return;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   tool_changed_files_ = true;
 }
 
 bool Check::take_whether_files_changed(const Cancel& cancel) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   const auto before = std::exchange(files_before_commands_, std::nullopt);
-  return std::exchange(tool_changed_files_, false) || (before && *before != hash_of_files(workspace_, cancel));
+  return std::exchange(tool_changed_files_, false) ||
+         (before && !FileStamps::of(folders_, cancel).changed_since(*before).empty());
 }
 
 Result<ToolResult> Check::run(AgentContext& agent, const ToolCall& call, const Cancel& cancel) const {
-  const CallContext context(agent, call, gate_.mode(), cancel);
+  const CallContext context(agent, call, mode_(), cancel);
   // One pipe keeps the two streams in the order in which they were written.
   const Launch launch = TRY(launcher_->prepare({.command = "exec 2>&1; " + options_.command}, context));
   const os::RunOptions options{.timeout = from_seconds(options_.timeout_seconds),
@@ -79,7 +67,7 @@ Result<ToolResult> Check::run(AgentContext& agent, const ToolCall& call, const C
 }
 
 Result<Objection> Check::before_stop(AgentContext& agent, const std::string& /*answer*/, const Cancel& cancel) {
-  if (agent.is_worker()) return std::nullopt;
+  if (!agent.profile.leads()) return std::nullopt;
   const bool changed = take_whether_files_changed(cancel);
   const bool attended = agent.host.attended();
   if (attended && !changed && (runs_ == 0 || passed_)) return std::nullopt;

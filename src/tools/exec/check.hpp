@@ -1,9 +1,10 @@
 // The user's `--check`: a command that must pass before the main agent's answer counts. See docs/scripting.md.
 #pragma once
 
+#include "base/mutex.hpp"
 #include "core/extension.hpp"
-#include "core/gate.hpp"
 #include "tools/exec/launcher.hpp"
+#include "workspace/file_stamps.hpp"
 
 namespace adze {
 
@@ -16,8 +17,8 @@ class Check final : public Extension {
     std::function<void(std::string& output)> censor;
   };
 
-  Check(Options options, const Workspace& workspace, std::shared_ptr<const Launcher> launcher, const Gate& gate)
-      : options_(std::move(options)), workspace_(workspace), launcher_(std::move(launcher)), gate_(gate) {}
+  Check(Options options, const FolderSet& folders, std::shared_ptr<const Launcher> launcher, std::function<Mode()> mode)
+      : options_(std::move(options)), folders_(folders), launcher_(std::move(launcher)), mode_(std::move(mode)) {}
 
   Result<> before_turn(AgentContext& agent, const Message* prompt, const Cancel& cancel) override;
   Result<> before_run(const CallView& view) override;
@@ -32,9 +33,9 @@ class Check final : public Extension {
   Result<ToolResult> run(AgentContext& agent, const ToolCall& call, const Cancel& cancel) const;
 
   const Options options_;
-  const Workspace& workspace_;
+  const FolderSet& folders_;
   const std::shared_ptr<const Launcher> launcher_;
-  const Gate& gate_;
+  const std::function<Mode()> mode_;
 
   // Of the main agent's turn:
   int runs_ = 0;
@@ -42,10 +43,10 @@ class Check final : public Extension {
   std::optional<std::int64_t> exit_code_;
   bool passed_ = false;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   // Since the turn began or the check last ran. The mutex guards both.
-  bool tool_changed_files_ = false;
-  std::optional<std::size_t> files_before_commands_;
+  bool tool_changed_files_ GUARDED_BY(mutex_) = false;
+  std::optional<FileStamps> files_before_commands_ GUARDED_BY(mutex_);
 };
 
 }  // namespace adze

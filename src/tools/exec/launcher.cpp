@@ -66,12 +66,46 @@ std::string Launch::sandbox_remark() const {
                      may_leave_ ? " If that is why it failed, repeat it with `unsandboxed: true`." : "");
 }
 
+Result<bool> Launcher::has_default_sandbox(const CallContext& context) const {
+  const auto available = sandbox_->check_available(context.cancel());
+  if (available) return true;
+  if (available.error().code == Code::cancelled) return cancelled();
+  if (settings_.level) {
+    return fail(Code::unavailable, "Nothing was run, since the sandbox that was asked for cannot start: {}",
+                available.error().message);
+  }
+  if (!told_of_loss_.exchange(true)) context.notify("Commands run without a sandbox: " + available.error().message);
+  return false;
+}
+
+Result<Confinement> Launcher::confinement(const CallContext& context) const {
+  using enum Confinement::Level;
+  const Mode mode = context.mode();
+  const auto level = settings_.level.value_or(mode == Mode::plan        ? read_only
+                                              : mode == Mode::automatic ? workspace
+                                                                        : off);
+  if (level == off || !TRY(has_default_sandbox(context))) return Confinement();
+  const bool autos_own = !settings_.level && mode == Mode::automatic;
+  const bool network = settings_.network.value_or(autos_own);
+  return Confinement{.level = level,
+                     .network = network,
+                     .lasting_caches = autos_own && network,
+                     .asked_for = settings_.level.has_value()};
+}
+
+Confinement Launcher::for_observing(bool asked_for) const {
+  return {.level = Confinement::Level::read_only, .network = settings_.network.value_or(false), .asked_for = asked_for};
+}
+
 Result<Launch> Launcher::prepare(const CommandRequest& request, const CallContext& context) const {
   Launch launch;
   launch.bare_ = TRY(bare_command(request));
-  const std::string folder = request.folder.empty() ? "" : TRY(workspace_.resolve(request.folder, Access::read));
-  launch.folder_ = folder.empty() ? workspace_.root() : workspace_.root() / folder;
-  launch.open_folder_ = std::make_shared<const os::Folder>(TRY(workspace_.folder().open_folder(folder)));
+  launch.bare_.session = session_.environment;
+  const ResolvedPath place =
+      request.folder.empty() ? folders_.main().at("") : TRY(folders_.resolve(request.folder, Access::read));
+  const std::string folder = place.name();
+  launch.folder_ = place.absolute();
+  launch.open_folder_ = std::make_shared<const os::Folder>(TRY(place.folder->folder().open_folder(place.beneath)));
   launch.bare_.folder_fd = launch.open_folder_->fd();
   launch.bare_.environment.emplace("PWD", launch.folder_);
   launch.sandbox_ = sandbox_;
@@ -90,12 +124,25 @@ Result<Launch> Launcher::prepare(const CommandRequest& request, const CallContex
   }
   if (!leaves) launch.confinement = usual;
   launch.may_leave_ = !usual.asked_for && context.mode() != Mode::plan;
-  launch.effects =
-      commands::classify(line, request.environment, commands::surroundings_of(workspace_, folder, launch.sandboxed()));
+  const auto classified = [&](bool sandboxed) {
+    return commands::classify(line, request.environment,
+                              commands::surroundings_of(folders_, launch.folder_, sandboxed));
+  };
+  launch.effects = classified(launch.sandboxed());
+  const bool could_confine = !usual && !settings_.level && context.mode() == Mode::normal;
+  bool observes = launch.effects.danger == Danger::observing && !leaves;
+  if (Effects confined = could_confine ? classified(true) : Effects(); confined.danger == Danger::observing) {
+    observes = true;
+    if (session_.grants_observing() && TRY(has_default_sandbox(context))) {
+      launch.effects = std::move(confined);
+      launch.confinement = for_observing(false);
+    }
+  }
+  launch.effects.command->would_observe = observes;
   launch.effects.command->background = request.background;
   launch.effects.command->unsandboxed = leaves;
   // Nobody looks at such a command first, and a repository's own settings can make `git status` run programs.
-  if (launch.effects.danger == Danger::observing) launch.confinement = sandbox_->for_observing(launch.confinement);
+  if (launch.sandboxed() && observes) launch.confinement = for_observing(usual.asked_for);
   return launch;
 }
 

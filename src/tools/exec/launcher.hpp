@@ -2,7 +2,8 @@
 // it, so that they are judged and confined alike. Thread-safe.
 #pragma once
 
-#include "policy/sandbox.hpp"
+#include "core/context.hpp"
+#include "policy/sandbox/sandbox.hpp"
 
 namespace adze {
 
@@ -39,16 +40,31 @@ class Launch {
 
 class Launcher {
  public:
-  Launcher(const Workspace& workspace, SandboxSettings settings)
-      : workspace_(workspace), sandbox_(std::make_shared<Sandbox>(workspace, std::move(settings))) {}
+  struct Session {
+    std::shared_ptr<const os::SessionEnvironment> environment;
+    std::function<bool()> grants_observing;  // such commands then need a sandbox, since nobody looks at them first
+  };
+
+  Launcher(const FolderSet& folders, SandboxSettings settings, Session session)
+      : folders_(folders),
+        settings_(std::move(settings)),
+        session_(std::move(session)),
+        sandbox_(bubblewrap_sandbox(folders, settings_)) {}
 
   Result<Launch> prepare(const CommandRequest& request, const CallContext& context) const;
-  // What holds for code that this call would run.
-  Result<Confinement> confinement(const CallContext& context) const { return sandbox_->confinement(context); }
+  // What holds for the code that this call would run. Where no sandbox can start, one that was asked for is an error,
+  // and a mode's default is dropped with a notice.
+  Result<Confinement> confinement(const CallContext& context) const;
 
  private:
-  const Workspace& workspace_;
-  std::shared_ptr<Sandbox> sandbox_;
+  Result<bool> has_default_sandbox(const CallContext& context) const;
+  Confinement for_observing(bool asked_for) const;
+
+  const FolderSet& folders_;
+  const SandboxSettings settings_;
+  const Session session_;
+  const std::shared_ptr<Sandbox> sandbox_;
+  mutable std::atomic<bool> told_of_loss_ = false;
 };
 
 }  // namespace adze

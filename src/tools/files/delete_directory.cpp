@@ -4,30 +4,32 @@
 #include "tools/files/entries.hpp"
 #include "tools/files/files.hpp"
 #include "workspace/names.hpp"
+#include "workspace/snapshot.hpp"
 #include "workspace/undo/undo.hpp"
 
 namespace adze {
 namespace {
 
-// Gives what would go, in words.
-Result<std::string> check_deletable(const Workspace& workspace, const std::string& path, const Cancel& cancel) {
-  if (path.empty()) return fail(Code::protected_path, "The workspace itself cannot be deleted. Name a folder in it.");
-  const std::string name = escaped_name(path);
-  const os::Listed::Kind kind = TRY(existing_entry(workspace, path)).kind();
+Result<FolderContents> check_deletable(const ResolvedPath& path, const Cancel& cancel) {
+  if (path.beneath.empty())
+    return fail(Code::protected_path, "The workspace itself cannot be deleted. Name a folder in it.");
+  const os::Listed::Kind kind = TRY(existing_entry(path)).kind();
   if (kind != os::Listed::Kind::folder) {
     return fail(Code::invalid_arguments,
-                "{} is a {}, not a folder. Remove it with `rm`, or with delete_file if you have it.", name,
+                "{} is a {}, not a folder. Remove it with `rm`, or with delete_file if you have it.", path.shown(),
                 kind == os::Listed::Kind::link ? "link" : "file");
   }
-  FolderContents contents = TRY(survey_folder(workspace, path, cancel));
-  const Path parent = Path(path).parent_path();
-  if (!os::entry::check_writable(TRY(workspace.folder().open_folder(parent)).fd(), ".")) {
-    contents.read_only = parent.empty() ? "." : parent;
-  }
+  FolderContents contents = TRY(survey_folder(path, cancel));
+  if (!os::entry::check_writable(TRY(open_parent(path)).fd(), ".")) contents.read_only = path.parent().shown();
   if (!contents.read_only.empty()) {
     return fail(Code::failed, "The folder {} is read-only, so nothing was deleted.", escaped_name(contents.read_only));
   }
-  return fmt::format("{}, with {} and {}", name, counted(contents.files, "file"), counted(contents.folders, "folder"));
+  return contents;
+}
+
+std::string folder_in_words(const ResolvedPath& path, const FolderContents& contents) {
+  return fmt::format("{}, with {} and {}", path.shown(), counted(contents.files.size(), "file"),
+                     counted(contents.folders, "folder"));
 }
 
 Result<> remove_tree(const os::Folder& parent, const std::string& name, const Cancel& cancel) {
@@ -41,21 +43,21 @@ Result<> remove_tree(const os::Folder& parent, const std::string& name, const Ca
 }
 
 // The folder is checked again, since an approval takes time.
-Result<ToolResult> run_delete(const Workspace& workspace, const std::string& path, const Cancel& cancel) {
-  const std::string what = TRY(check_deletable(workspace, path, cancel));
-  const os::Folder parent = TRY(workspace.folder().open_folder(Path(path).parent_path()));
-  if (const auto removed = remove_tree(parent, Path(path).filename(), cancel); !removed) {
-    return fail(removed.error().code, "{} may be deleted in part. {}", escaped_name(path), removed.error().message);
+Result<ToolResult> run_delete(const ResolvedPath& path, const Cancel& cancel) {
+  const FolderContents contents = TRY(check_deletable(path, cancel));
+  if (const auto removed = remove_tree(TRY(open_parent(path)), path.last_name(), cancel); !removed) {
+    return fail(removed.error().code, "{} may be deleted in part. {}", path.shown(), removed.error().message);
   }
-  return ToolResult{.text = fmt::format("Deleted {}.", what), .data = Json::object()};
+  return ToolResult{.text = fmt::format("Deleted {}.", folder_in_words(path, contents)), .data = Json::object()};
 }
 
-Effects effects_of_deleting(const Workspace& workspace, const std::string& path, bool checkpointed,
-                            const Cancel& cancel) {
-  Effects effects{.tier = Tier::write, .writes = {path}};
+Effects effects_of_deleting(const ResolvedPath& path, bool checkpointed, const Cancel& cancel) {
+  Effects effects{.tier = Tier::write};
+  note_use(effects, path, Access::write);
   // What cannot be walked is refused anyway.
   const std::optional<std::string> loss =
-      checkpointed ? undo::why_not_saved(workspace, path, cancel).value_or(std::nullopt) : "it is switched off";
+      checkpointed ? undo::why_not_saved(*path.folder, path.beneath, cancel).value_or(std::nullopt)
+                   : "it is switched off";
   if (loss) {
     effects.danger = Danger::risky;
     effects.why = fmt::format("Undo could not bring it all back: {}.", escaped_name(*loss));
@@ -63,20 +65,22 @@ Effects effects_of_deleting(const Workspace& workspace, const std::string& path,
   return effects;
 }
 
-Result<Prepared> prepare_delete(const Workspace& workspace, const Json& arguments, bool checkpointed,
+Result<Prepared> prepare_delete(const FolderSet& folders, const Json& arguments, bool checkpointed,
                                 const Cancel& cancel) {
-  const std::string path = TRY(resolve_entry(workspace, text_at(arguments, "path"), Access::write));
-  const auto what = check_deletable(workspace, path, cancel);
-  return Prepared{.effects = effects_of_deleting(workspace, path, checkpointed, cancel),
-                  .subject = escaped_name(path),
-                  .preview = what ? "Delete " + *what : "",
-                  .doomed = what ? std::nullopt : std::optional(what.error()),
-                  .run = [&workspace, path](CallContext& call) { return run_delete(workspace, path, call.cancel()); }};
+  const ResolvedPath path = TRY(resolve_entry(folders, text_at(arguments, "path"), Access::write));
+  auto contents = check_deletable(path, cancel);
+  Prepared prepared{.effects = effects_of_deleting(path, checkpointed, cancel),
+                    .subject = path.shown(),
+                    .preview = contents ? "Delete " + folder_in_words(path, *contents) : "",
+                    .doomed = contents ? std::nullopt : std::optional(contents.error()),
+                    .run = [path](CallContext& call) { return run_delete(path, call.cancel()); }};
+  if (contents) std::ranges::move(contents->files, std::back_inserter(prepared.effects.also_writes));
+  return prepared;
 }
 
 }  // namespace
 
-Tool delete_directory_tool(const Workspace& workspace, bool checkpointed) {
+Tool delete_directory_tool(const FolderSet& folders, bool checkpointed) {
   return {
       .name = "delete_directory",
       .summary = "remove a folder",
@@ -86,8 +90,8 @@ Tool delete_directory_tool(const Workspace& workspace, bool checkpointed) {
       .lane = Lane::changes,
       .aliases = {"local.delete_directory"},
       .prepare =
-          [&workspace, checkpointed](const Json& arguments, CallContext& context) {
-            return prepare_delete(workspace, arguments, checkpointed, context.cancel());
+          [&folders, checkpointed](const Json& arguments, CallContext& context) {
+            return prepare_delete(folders, arguments, checkpointed, context.cancel());
           },
   };
 }

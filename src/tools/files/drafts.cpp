@@ -12,13 +12,13 @@ constexpr std::size_t preview_lines = 100'000;  // an approval shows all that a 
 
 class ShownChanges final : public Extension {
  public:
-  explicit ShownChanges(const Workspace& workspace) : workspace_(workspace) {}
+  explicit ShownChanges(const FolderSet& folders) : folders_(folders) {}
 
   void after_call(const CallView& view, ToolResult& result) override {
     if (result.error != Code::stale) return;
     const Seen seen(view.context.transcript());
     for (const std::string& path : view.effects.writes.empty() ? view.effects.reads : view.effects.writes) {
-      const auto now = snapshot_if_present(workspace_, path).value_or(std::nullopt);
+      const auto now = snapshot_if_present(folders_.locate(path)).value_or(std::nullopt);
       if (!now) continue;
       const auto refusal = seen.refusal(path, *now);
       if (refusal && refusal->shows_changes && result.text.contains(refusal->error.message))
@@ -27,7 +27,7 @@ class ShownChanges final : public Extension {
   }
 
  private:
-  const Workspace& workspace_;
+  const FolderSet& folders_;
 };
 
 }  // namespace
@@ -39,40 +39,41 @@ TextFile text_of(const Snapshot& snapshot) {
   return file;
 }
 
-std::vector<LineRange> Drafts::add(std::string path, std::optional<Snapshot> before, const TextFile& text, Way way) {
+std::vector<LineRange> Drafts::add(ResolvedPath path, std::optional<Snapshot> before, const TextFile& text, Way way) {
   const TextFile old = before ? text_of(*before) : TextFile();
   FileChange change{.path = std::move(path), .before = std::move(before), .after = encode_text(text)};
   // The stray last byte of UTF-16 that was cut off would shift all that follows it, so such a file is rewritten.
   change.appends = way == Way::appending && change.before && old.odd_byte.empty();
   const bool whole = !change.before || change.before->whole();
   if (change.before && (whole ? change.before->bytes == change.after : change.appends && old.text == text.text)) {
-    report += fmt::format("{} is unchanged: the new text is the same as the old.\n", escaped_name(change.path));
+    report += fmt::format("{} is unchanged: the new text is the same as the old.\n", change.path.shown());
     if (whole) unchanged.push_back(std::move(change));
     return {};
   }
   if (change.appends) change.after.erase(0, encode_text(old).size());
   const std::size_t skipped = change.appends && !whole ? old.text.size() : 0;
   ShownDiff shown = shown_diff(std::string_view(old.text).substr(skipped), std::string_view(text.text).substr(skipped),
-                               change.path, preview_lines);
+                               change.path.name(), preview_lines);
   diff += shown.text;
   changes.push_back(std::move(change));
   return std::move(shown.changed);
 }
 
-Result<ToolResult> Drafts::commit(const Workspace& workspace, const CallContext& call) const {
-  TRY(commit_changes(workspace, changes, call.cancel()));
+Result<ToolResult> Drafts::commit(const CallContext& call) const {
+  TRY(commit_changes(changes, call.cancel()));
   const Seen seen(call.transcript());
-  for (const FileChange& change : unchanged) seen.mark(change.path, change.after);
+  for (const FileChange& change : unchanged) seen.mark(change.path.name(), change.after);
   Json paths = Json::array();
   for (const FileChange& change : changes) {
-    paths.push_back(escaped_name(change.path));
+    const std::string name = change.path.name();
+    paths.push_back(escaped_name(name));
     // An append must not pass off what someone else wrote since the last read as known.
-    if (change.appends && seen.has(change.path) && !seen.is_current(change.path, *change.before)) continue;
+    if (change.appends && seen.has(name) && !seen.is_current(name, *change.before)) continue;
     const std::string_view kept = change.appends ? std::string_view(change.before->bytes) : "";
     if ((!change.appends || change.before->whole()) && kept.size() + change.after.size() <= max_edited_bytes) {
-      change.appends ? seen.mark(change.path, std::string(kept) + change.after) : seen.mark(change.path, change.after);
-    } else if (const auto version = Seen::version_of(workspace, change.path)) {
-      seen.mark(change.path, *version);
+      change.appends ? seen.mark(name, std::string(kept) + change.after) : seen.mark(name, change.after);
+    } else if (const auto version = Seen::version_of(change.path)) {
+      seen.mark(name, *version);
     }
   }
   return ToolResult{.text = report.substr(0, report.size() - (report.ends_with('\n') ? 1 : 0)),
@@ -80,22 +81,22 @@ Result<ToolResult> Drafts::commit(const Workspace& workspace, const CallContext&
                     .diff = diff};
 }
 
-Prepared prepared_change(const Workspace& workspace, std::vector<std::string> paths, Result<Drafts> drafts) {
+Prepared prepared_change(std::span<const ResolvedPath> paths, Result<Drafts> drafts) {
   std::vector<std::string> names;
-  std::ranges::transform(paths, std::back_inserter(names), escaped_name);
-  Prepared prepared{.effects = {.tier = Tier::write, .guarded = true, .writes = std::move(paths)},
-                    .subject = join(names, ", ")};
+  std::ranges::transform(paths, std::back_inserter(names), &ResolvedPath::shown);
+  Prepared prepared{.effects = {.tier = Tier::write, .guarded = true}, .subject = join(names, ", ")};
+  for (const ResolvedPath& path : paths) note_use(prepared.effects, path, Access::write);
   if (!drafts) {
     prepared.doomed = std::move(drafts.error());
     return prepared;
   }
   prepared.preview = drafts->diff;
-  prepared.run = [&workspace, ready = std::move(*drafts)](CallContext& call) { return ready.commit(workspace, call); };
+  prepared.run = [ready = std::move(*drafts)](CallContext& call) { return ready.commit(call); };
   return prepared;
 }
 
-std::shared_ptr<Extension> count_shown_changes(const Workspace& workspace) {
-  return std::make_shared<ShownChanges>(workspace);
+std::shared_ptr<Extension> count_shown_changes(const FolderSet& folders) {
+  return std::make_shared<ShownChanges>(folders);
 }
 
 }  // namespace adze

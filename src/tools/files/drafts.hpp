@@ -15,9 +15,9 @@ struct Drafts {
   // `text` is what the file is to hold: all of it, or where `before` has only the file's start, that and what follows.
   // Gives the lines that change.
   enum class Way : std::uint8_t { replacing, appending };
-  std::vector<LineRange> add(std::string path, std::optional<Snapshot> before, const TextFile& text, Way way);
+  std::vector<LineRange> add(ResolvedPath path, std::optional<Snapshot> before, const TextFile& text, Way way);
   // Commits all or nothing. The files then count as read.
-  Result<ToolResult> commit(const Workspace& workspace, const CallContext& call) const;
+  Result<ToolResult> commit(const CallContext& call) const;
 
   std::vector<FileChange> changes;
   std::vector<FileChange> unchanged;
@@ -26,6 +26,6 @@ struct Drafts {
 };
 
 // A call that commits the drafts, or is doomed by their error.
-Prepared prepared_change(const Workspace& workspace, std::vector<std::string> paths, Result<Drafts> drafts);
+Prepared prepared_change(std::span<const ResolvedPath> paths, Result<Drafts> drafts);
 
 }  // namespace adze

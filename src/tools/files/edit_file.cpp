@@ -16,7 +16,7 @@ struct EditStep {
 
   Kind kind;
   const Json* fields;
-  std::string path;
+  ResolvedPath path;
   std::string label;  // "edits[2]: " in a batch
 };
 
@@ -34,14 +34,14 @@ Result<EditStep::Kind> kind_of_edit(const Json& fields, std::string_view other) 
   return fail(Code::invalid_arguments, "Give `old` (the text to replace) and `new`. Or give `{}`.", other);
 }
 
-Result<std::vector<EditStep>> steps_of(const Workspace& workspace, const Json& arguments) {
+Result<std::vector<EditStep>> steps_of(const FolderSet& folders, const Json& arguments) {
   std::vector<EditStep> steps;
   const auto add = [&](const Json& fields, std::string_view other, const std::string& label) -> Result<> {
     const std::string& path = text_at(text_at(fields, "path").empty() ? arguments : fields, "path");
     if (path.empty()) return fail(Code::invalid_arguments, "{}`path` is required.", label);
     const auto kind = kind_of_edit(fields, other);
     if (!kind) return fail(kind.error().code, "{}{}", label, kind.error().message);
-    std::string real = TRY(workspace.resolve(path, Access::write));
+    ResolvedPath real = TRY(folders.resolve(path, Access::write));
     steps.push_back({*kind, &fields, std::move(real), label});
     return {};
   };
@@ -68,33 +68,33 @@ struct EditedFile {
 };
 using EditedFiles = std::map<std::string, EditedFile>;
 
-Result<EditedFile> open_to_edit(const Workspace& workspace, const std::string& path) {
-  auto file = open_file(workspace, path);
+Result<EditedFile> open_to_edit(const ResolvedPath& path) {
+  auto file = open_file(path);
   if (!file && file.error().code == Code::not_found) file.error().message += "\nwrite_file makes new files.";
   const OpenFile opened = TRY(std::move(file));
   if (opened.stamp.size > max_edited_bytes) {
-    return fail(Code::too_large, "{} has {}, and edit_file takes at most {}. Change it with a command.",
-                escaped_name(path), byte_size(opened.stamp.size), byte_size(max_edited_bytes));
+    return fail(Code::too_large, "{} has {}, and edit_file takes at most {}. Change it with a command.", path.shown(),
+                byte_size(opened.stamp.size), byte_size(max_edited_bytes));
   }
   EditedFile edited{.before = TRY(take_snapshot(opened))};
   edited.text = decode_text(edited.before.bytes);
-  if (edited.text.is_binary()) return fail(Code::not_text, "{} is a binary file.", escaped_name(path));
+  if (edited.text.is_binary()) return fail(Code::not_text, "{} is a binary file.", path.shown());
   return edited;
 }
 
 // Names all the files that must be read first, as far as one result can show them whole.
-Result<EditedFiles> open_all_to_edit(const Workspace& workspace, std::span<const std::string> paths,
-                                     std::span<const EditStep> steps, const Seen& seen) {
+Result<EditedFiles> open_all_to_edit(std::span<const ResolvedPath> paths, std::span<const EditStep> steps,
+                                     const Seen& seen) {
   constexpr std::size_t most_refusal_bytes = 15'000;
   EditedFiles files;
   std::optional<Error> refused;
-  for (const std::string& path : paths) {
-    EditedFile file = TRY(open_to_edit(workspace, path));
+  for (const ResolvedPath& path : paths) {
+    EditedFile file = TRY(open_to_edit(path));
     file.only_appended = std::ranges::all_of(
         steps, [&](const EditStep& step) { return step.path != path || step.kind == EditStep::Kind::append; });
-    auto refusal = file.only_appended ? std::nullopt : seen.refusal(path, file.before);
+    auto refusal = file.only_appended ? std::nullopt : seen.refusal(path.name(), file.before);
     if (!refusal) {
-      files.emplace(path, std::move(file));
+      files.emplace(path.name(), std::move(file));
     } else if (!refused) {
       refused = std::move(refusal->error);
     } else if (refused->message.size() + refusal->error.message.size() < most_refusal_bytes) {
@@ -136,45 +136,50 @@ std::string ranges_in_words(std::span<const LineRange> ranges) {
   return fmt::format(": line{} {}", words.size() > 1 || ranges.front().count > 1 ? "s" : "", join(words, ", "));
 }
 
-Result<Drafts> draft_edits(const Workspace& workspace, std::span<const EditStep> steps,
-                           std::span<const std::string> paths, const CallContext& call) {
-  EditedFiles files = TRY(open_all_to_edit(workspace, paths, steps, Seen(call.transcript())));
+Result<Drafts> draft_edits(std::span<const EditStep> steps, std::span<const ResolvedPath> paths,
+                           const CallContext& call) {
+  EditedFiles files = TRY(open_all_to_edit(paths, steps, Seen(call.transcript())));
   Drafts drafts;
   for (const EditStep& step : steps) {
     if (call.cancel().stop_requested()) return cancelled();
-    const auto note = apply_step(step, files.at(step.path));
+    const auto note = apply_step(step, files.at(step.path.name()));
     if (!note) {
       return fail(note.error().code, "{}{}{}: {}", steps.size() > 1 ? "No edit was made; send them all again. " : "",
-                  step.label, escaped_name(step.path), note.error().message);
+                  step.label, step.path.shown(), note.error().message);
     }
     drafts.report += *note;
   }
-  for (const std::string& path : paths) {
-    EditedFile file = std::move(files.at(path));
+  for (const ResolvedPath& path : paths) {
+    EditedFile file = std::move(files.at(path.name()));
     constexpr std::size_t short_diff_lines = 40;
     const std::string shown =
-        file.as_written ? "" : unified_diff(text_of(file.before).text, file.text.text, path, short_diff_lines);
+        file.as_written ? "" : unified_diff(text_of(file.before).text, file.text.text, path.name(), short_diff_lines);
     const std::size_t earlier = drafts.changes.size();
     const auto ranges = drafts.add(path, std::move(file.before), file.text,
                                    file.only_appended ? Drafts::Way::appending : Drafts::Way::replacing);
     if (drafts.changes.size() == earlier) continue;
-    drafts.report += fmt::format("Edited {}{}.\n{}", escaped_name(path), ranges_in_words(ranges), shown);
+    drafts.report += fmt::format("Edited {}{}.\n{}", path.shown(), ranges_in_words(ranges), shown);
   }
   return drafts;
 }
 
-Result<Prepared> prepare_edit(const Workspace& workspace, const Json& arguments, const CallContext& context) {
-  const std::vector<EditStep> steps = TRY(steps_of(workspace, arguments));
-  std::vector<std::string> paths;
+Result<Prepared> prepare_edit(const FolderSet& folders, const Json& arguments, const CallContext& context) {
+  const std::vector<EditStep> steps = TRY(steps_of(folders, arguments));
+  std::vector<ResolvedPath> paths;
   for (const EditStep& step : steps) {
     if (std::ranges::find(paths, step.path) == paths.end()) paths.push_back(step.path);
   }
-  return prepared_change(workspace, paths, draft_edits(workspace, steps, paths, context));
+  Prepared prepared = prepared_change(paths, draft_edits(steps, paths, context));
+  // Two edits may reach one file by different links, and a rule may name either.
+  for (const EditStep& step : steps) {
+    if (!step.path.spelled.empty()) prepared.effects.also_writes.push_back(step.path.spelled);
+  }
+  return prepared;
 }
 
 }  // namespace
 
-Tool edit_file_tool(const Workspace& workspace) {
+Tool edit_file_tool(const FolderSet& folders) {
   const Param replace_all{.name = "replaceAll", .type = Type::boolean};
   return {
       .name = "edit_file",
@@ -194,8 +199,8 @@ Tool edit_file_tool(const Workspace& workspace) {
       .lane = Lane::changes,
       .deferred = false,
       .aliases = {"local.edit"},
-      .prepare = [&workspace](const Json& arguments,
-                              CallContext& context) { return prepare_edit(workspace, arguments, context); },
+      .prepare = [&folders](const Json& arguments,
+                            CallContext& context) { return prepare_edit(folders, arguments, context); },
   };
 }
 

@@ -6,41 +6,45 @@
 
 namespace adze {
 
-Result<std::string> resolve_entry(const Workspace& workspace, std::string_view path, Access access) {
-  std::string real = TRY(workspace.resolve(path, access));
+Result<ResolvedPath> resolve_entry(const FolderSet& folders, std::string_view path, Access access) {
+  ResolvedPath real = TRY(folders.resolve(path, access));
+  if (real.spelled.empty()) return real;  // no link was on the way
   while (path.ends_with('/') || path.ends_with("/.")) path.remove_suffix(1);
   const Path given(path);
-  const Path parent = TRY(workspace.resolve(given.parent_path().native(), access));
+  const ResolvedPath parent = TRY(folders.resolve(given.parent_path().native(), access));
   for (const std::string& name : {given.filename().native(), unescaped_name(given.filename().native())}) {
-    const auto stamp = stamp_path(workspace, parent / name);
-    if (stamp) return stamp->kind() == os::Listed::Kind::link ? (parent / name).native() : real;
+    const ResolvedPath entry{parent.folder, Path(parent.beneath) / name, real.spelled};
+    if (const auto stamp = stamp_path(entry)) return stamp->kind() == os::Listed::Kind::link ? entry : real;
   }
   return real;
 }
 
-Result<os::EntryStamp> existing_entry(const Workspace& workspace, const std::string& path) {
-  auto stamp = stamp_path(workspace, path);
-  if (!stamp && stamp.error().code == Code::not_found) return missing_file(workspace.folder(), path);
+Result<os::EntryStamp> existing_entry(const ResolvedPath& path) {
+  auto stamp = stamp_path(path);
+  if (!stamp && stamp.error().code == Code::not_found) return missing_file(path);
   return stamp;
 }
 
-Result<FolderContents> survey_folder(const Workspace& workspace, const std::string& path, const Cancel& cancel) {
+Result<FolderContents> survey_folder(const ResolvedPath& path, const Cancel& cancel) {
+  const Workspace& workspace = *path.folder;
   FolderContents contents;
-  for (std::vector<std::string> waiting = {path}; !waiting.empty();) {
+  for (std::vector<std::string> waiting = {path.beneath}; !waiting.empty();) {
     if (cancel.stop_requested()) return cancelled();
     const std::string here = std::move(waiting.back());
     waiting.pop_back();
     const os::Folder folder = TRY(workspace.folder().open_folder(here));
     const std::vector<os::Listed> entries = TRY(os::list_entries(folder.fd()));
-    if (!entries.empty() && !os::entry::check_writable(folder.fd(), ".")) contents.read_only = here;
+    if (!entries.empty() && !os::entry::check_writable(folder.fd(), ".")) contents.read_only = workspace.name_of(here);
     for (const os::Listed& entry : entries) {
       std::string inner = Path(here) / entry.name;
-      if (workspace.is_protected(inner) || is_git_internal(inner)) {
+      if (workspace.is_protected(inner) || is_git_internal(inner) ||
+          std::ranges::count(workspace.inner_folders(), inner) > 0) {
         return fail(Code::protected_path, "{} holds {}, which is protected, so nothing was changed. Ask the user.",
-                    escaped_name(path), escaped_name(inner));
+                    path.shown(), workspace.at(inner).shown());
       }
       const bool is_folder = entry.kind == os::Listed::Kind::folder;
-      ++(is_folder ? contents.folders : contents.files);
+      contents.folders += is_folder ? 1 : 0;
+      if (!is_folder) contents.files.push_back(workspace.name_of(inner));
       if (is_folder) waiting.push_back(std::move(inner));
     }
   }

@@ -2,22 +2,22 @@
 #pragma once
 
 #include "os/listing.hpp"
-#include "workspace/workspace.hpp"
+#include "workspace/folder_set.hpp"
 
 namespace adze {
 
-// As Workspace::resolve, but where the path ends in a link it gives the link's own path.
-Result<std::string> resolve_entry(const Workspace& workspace, std::string_view path, Access access);
+// As FolderSet::resolve, but where the path ends in a link it gives the link's own path.
+Result<ResolvedPath> resolve_entry(const FolderSet& folders, std::string_view path, Access access);
 
 // Of the entry itself. `not_found` names the nearest names.
-Result<os::EntryStamp> existing_entry(const Workspace& workspace, const std::string& path);
+Result<os::EntryStamp> existing_entry(const ResolvedPath& path);
 
 struct FolderContents {
-  std::size_t files = 0;  // all that is no folder
+  std::vector<std::string> files;  // all that is no folder
   std::size_t folders = 0;
   std::string read_only;  // a folder in it that cannot be emptied, if there is one
 };
 // For a folder that is to be deleted or moved: `protected` when it holds credentials or a repository.
-Result<FolderContents> survey_folder(const Workspace& workspace, const std::string& path, const Cancel& cancel);
+Result<FolderContents> survey_folder(const ResolvedPath& path, const Cancel& cancel);
 
 }  // namespace adze

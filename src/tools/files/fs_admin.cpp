@@ -13,9 +13,10 @@ namespace {
 using EntryKind = os::Listed::Kind;
 
 // `check` dooms the call, and is asked again just before `act`, since an approval takes time.
-Prepared prepared_admin(std::vector<std::string> writes, const std::string& subject, std::string_view done,
+Prepared prepared_admin(const std::vector<ResolvedPath>& writes, const std::string& subject, std::string_view done,
                         std::function<Result<>()> check, std::function<Result<>()> act) {
-  Prepared prepared{.effects = {.tier = Tier::write, .writes = std::move(writes)}, .subject = subject};
+  Prepared prepared{.effects = {.tier = Tier::write}, .subject = subject};
+  for (const ResolvedPath& path : writes) note_use(prepared.effects, path, Access::write);
   if (auto possible = check(); !possible) prepared.doomed = std::move(possible.error());
   prepared.run = [check = std::move(check), act = std::move(act),
                   text = fmt::format("{} {}.", done, subject)](CallContext& /*call*/) -> Result<ToolResult> {
@@ -26,115 +27,123 @@ Prepared prepared_admin(std::vector<std::string> writes, const std::string& subj
   return prepared;
 }
 
-Result<> require_free(const Workspace& workspace, const std::string& path) {
-  const auto stamp = stamp_path(workspace, path);
+Result<> require_free(const ResolvedPath& path) {
+  const auto stamp = stamp_path(path);
   if (!stamp) return {};
-  return fail(Code::exists, "{} exists already, and nothing is overwritten. {}",
-              path.empty() ? "." : escaped_name(path),
+  return fail(Code::exists, "{} exists already, and nothing is overwritten. {}", path.shown(),
               stamp->kind() == EntryKind::folder ? "Give the whole new path, with its last name."
                                                  : "Choose another name, or delete it first.");
 }
 
-std::string from_and_to(const std::string& from, const std::string& to) {
-  return fmt::format("{} to {}", escaped_name(from), escaped_name(to));
+std::string from_and_to(const ResolvedPath& from, const ResolvedPath& to) {
+  return fmt::format("{} to {}", from.shown(), to.shown());
 }
 
 // Leaves no new folder behind when `act` fails.
-Result<> in_made_folder(const Workspace& workspace, const Path& path,
-                        const std::function<Result<>(const os::Folder&)>& act) {
-  std::vector<Path> made;
-  const auto folder = make_folders(workspace, path, made);
+Result<> in_made_folder(const ResolvedPath& path, const std::function<Result<>(const os::Folder&)>& act) {
+  std::vector<ResolvedPath> made;
+  const auto folder = make_folders(path, made);
   Result<> done = folder ? act(*folder) : std::unexpected(folder.error());
-  if (!done) remove_folders(workspace, made);
+  if (!done) remove_folders(made);
   return done;
 }
 
-Result<Prepared> prepare_copy(const Workspace& workspace, const Json& arguments, const Cancel& /*cancel*/) {
-  const std::string from = TRY(workspace.resolve(text_at(arguments, "from"), Access::read));
-  const std::string to = TRY(resolve_entry(workspace, text_at(arguments, "to"), Access::write));
-  const auto check = [&workspace, from, to]() -> Result<> {
-    TRY(open_file(workspace, from));
-    return require_free(workspace, to);
+Result<Prepared> prepare_copy(const FolderSet& folders, const Json& arguments, const Cancel& /*cancel*/) {
+  const ResolvedPath from = TRY(folders.resolve(text_at(arguments, "from"), Access::read));
+  const ResolvedPath to = TRY(resolve_entry(folders, text_at(arguments, "to"), Access::write));
+  const auto check = [from, to]() -> Result<> {
+    TRY(open_file(from));
+    return require_free(to);
   };
-  const auto act = [&workspace, change = FileChange{.path = to, .copy_of = from}] {
-    return commit_changes(workspace, {&change, 1}, {});
-  };
-  return prepared_admin({to}, from_and_to(from, to), "Copied", check, act);
+  const auto act = [change = FileChange{.path = to, .copy_of = from}] { return commit_changes({&change, 1}, {}); };
+  Prepared prepared = prepared_admin({to}, from_and_to(from, to), "Copied", check, act);
+  note_use(prepared.effects, from, Access::read);
+  return prepared;
 }
 
-Result<Prepared> prepare_rename(const Workspace& workspace, const Json& arguments, const Cancel& cancel) {
-  const std::string from = TRY(resolve_entry(workspace, text_at(arguments, "from"), Access::write));
-  const std::string to = TRY(resolve_entry(workspace, text_at(arguments, "to"), Access::write));
-  const auto check = [&workspace, from, to, cancel]() -> Result<> {
-    if (from.empty()) return fail(Code::protected_path, "The workspace itself cannot be moved.");
-    if (to.starts_with(from + "/")) return fail(Code::invalid_arguments, "`to` lies inside `from`.");
+Result<Prepared> prepare_rename(const FolderSet& folders, const Json& arguments, const Cancel& cancel) {
+  const ResolvedPath from = TRY(resolve_entry(folders, text_at(arguments, "from"), Access::write));
+  const ResolvedPath to = TRY(resolve_entry(folders, text_at(arguments, "to"), Access::write));
+  const auto check = [from, to, cancel]() -> Result<> {
+    if (from.beneath.empty()) return fail(Code::protected_path, "The workspace itself cannot be moved.");
+    if (to != from && is_within(to.absolute(), from.absolute()))
+      return fail(Code::invalid_arguments, "`to` lies inside `from`.");
     // Under another name, a credential file might no longer be protected.
-    if (TRY(existing_entry(workspace, from)).kind() == EntryKind::folder) TRY(survey_folder(workspace, from, cancel));
-    return require_free(workspace, to);
+    if (TRY(existing_entry(from)).kind() == EntryKind::folder) TRY(survey_folder(from, cancel));
+    return require_free(to);
   };
-  const auto act = [&workspace, source = Path(from), target = Path(to)]() -> Result<> {
-    const os::Folder old_folder = TRY(workspace.folder().open_folder(source.parent_path()));
-    return in_made_folder(workspace, target.parent_path(), [&](const os::Folder& new_folder) {
-      return os::entry::move(old_folder.fd(), source.filename(), new_folder.fd(), target.filename());
+  const auto act = [from, to]() -> Result<> {
+    const os::Folder old_folder = TRY(open_parent(from));
+    return in_made_folder(to.parent(), [&](const os::Folder& new_folder) {
+      return os::entry::move(old_folder.fd(), from.last_name(), new_folder.fd(), to.last_name());
     });
   };
-  return prepared_admin({from, to}, from_and_to(from, to), "Renamed", check, act);
+  Prepared prepared = prepared_admin({from, to}, from_and_to(from, to), "Renamed", check, act);
+  // A rule may name a file in the folder, under its old name or its new one.
+  const FolderContents contents = survey_folder(from, cancel).value_or(FolderContents());
+  for (const std::string& file : contents.files) {
+    prepared.effects.also_writes.insert(prepared.effects.also_writes.end(),
+                                        {file, to.name() + file.substr(from.name().size())});
+  }
+  return prepared;
 }
 
-Result<Prepared> prepare_delete_file(const Workspace& workspace, const Json& arguments, const Cancel& /*cancel*/) {
-  const std::string path = TRY(resolve_entry(workspace, text_at(arguments, "path"), Access::write));
-  const auto check = [&workspace, path]() -> Result<> {
-    if (TRY(existing_entry(workspace, path)).kind() != EntryKind::folder) return {};
+Result<Prepared> prepare_delete_file(const FolderSet& folders, const Json& arguments, const Cancel& /*cancel*/) {
+  const ResolvedPath path = TRY(resolve_entry(folders, text_at(arguments, "path"), Access::write));
+  const auto check = [path]() -> Result<> {
+    if (TRY(existing_entry(path)).kind() != EntryKind::folder) return {};
     return fail(Code::invalid_arguments, "That is a folder. delete_directory removes it.");
   };
-  const auto act = [&workspace, file = Path(path)]() -> Result<> {
-    const os::Folder folder = TRY(workspace.folder().open_folder(file.parent_path()));
-    return os::entry::remove(folder.fd(), file.filename());
+  const auto act = [path]() -> Result<> {
+    const os::Folder folder = TRY(open_parent(path));
+    return os::entry::remove(folder.fd(), path.last_name());
   };
-  return prepared_admin({path}, escaped_name(path), "Deleted", check, act);
+  return prepared_admin({path}, path.shown(), "Deleted", check, act);
 }
 
-Result<Prepared> prepare_create_folder(const Workspace& workspace, const Json& arguments, const Cancel& /*cancel*/) {
-  const std::string path = TRY(resolve_entry(workspace, text_at(arguments, "path"), Access::write));
-  const auto check = [&workspace, path]() -> Result<> {
-    if (!stamp_path(workspace, path)) return {};
-    return fail(Code::exists, "{} exists already.", path.empty() ? "." : escaped_name(path));
+Result<Prepared> prepare_create_folder(const FolderSet& folders, const Json& arguments, const Cancel& /*cancel*/) {
+  const ResolvedPath path = TRY(resolve_entry(folders, text_at(arguments, "path"), Access::write));
+  const auto check = [path]() -> Result<> {
+    if (!stamp_path(path)) return {};
+    return fail(Code::exists, "{} exists already.", path.shown());
   };
-  const auto act = [&workspace, path] {
-    return in_made_folder(workspace, path, [](const os::Folder&) { return Result<>(); });
-  };
-  return prepared_admin({path}, escaped_name(path), "Created", check, act);
+  const auto act = [path] { return in_made_folder(path, [](const os::Folder&) { return Result<>(); }); };
+  return prepared_admin({path}, path.shown(), "Created", check, act);
 }
 
-Result<ToolResult> describe_entry(const Workspace& workspace, const std::string& path) {
+Result<ToolResult> describe_entry(const FolderSet& folders, const ResolvedPath& path) {
   constexpr std::array kinds = {"file", "folder", "link", "other"};
-  const os::EntryStamp stamp = TRY(existing_entry(workspace, path));
-  Json data = {{"path", path.empty() ? "." : escaped_name(path)},
+  const os::EntryStamp stamp = TRY(existing_entry(path));
+  Json data = {{"path", path.shown()},
                {"kind", kinds[std::to_underlying(stamp.kind())]},
                {"size", stamp.size},
                {"mode", fmt::format("{:04o}", stamp.mode & 07777)},
                {"modified", local_time(stamp.modified_ns / 1'000'000'000, "%FT%T%z")}};
-  if (stamp.kind() == EntryKind::link) data["target"] = escaped_name(TRY(workspace.resolve(path, Access::read)));
+  if (stamp.kind() == EntryKind::link) data["target"] = TRY(folders.resolve(path.name(), Access::read)).shown();
   return ToolResult{.text = dump(data), .data = data};
 }
 
-Result<Prepared> prepare_info(const Workspace& workspace, const Json& arguments, const Cancel& /*cancel*/) {
-  const std::string path = TRY(resolve_entry(workspace, text_at(arguments, "path"), Access::read));
-  return Prepared{.effects = {.tier = Tier::read, .danger = Danger::observing, .plan_safe = true, .retry_safe = true},
-                  .subject = escaped_name(path),
-                  .run = [&workspace, path](CallContext& /*call*/) { return describe_entry(workspace, path); }};
+Result<Prepared> prepare_info(const FolderSet& folders, const Json& arguments, const Cancel& /*cancel*/) {
+  const ResolvedPath path = TRY(resolve_entry(folders, text_at(arguments, "path"), Access::read));
+  return Prepared{.effects = {.tier = Tier::read,
+                              .danger = Danger::observing,
+                              .plan_safe = true,
+                              .retry_safe = true,
+                              .reads = {path.name()}},
+                  .subject = path.shown(),
+                  .run = [&folders, path](CallContext& /*call*/) { return describe_entry(folders, path); }};
 }
 
 }  // namespace
 
-std::vector<Tool> fs_admin_tools(const Workspace& workspace) {
+std::vector<Tool> fs_admin_tools(const FolderSet& folders) {
   const std::vector<Param> one = {{.name = "path", .required = true}};
   const std::vector<Param> two = {{.name = "from", .required = true}, {.name = "to", .required = true}};
-  const auto with = [&workspace](decltype(&prepare_info) prepare, Tier tier, Tool tool) {
+  const auto with = [&folders](decltype(&prepare_info) prepare, Tier tier, Tool tool) {
     tool.tier = tier;
     tool.lane = tier == Tier::read ? Lane::reads : Lane::changes;
-    tool.prepare = [&workspace, prepare](const Json& arguments, CallContext& context) {
-      return prepare(workspace, arguments, context.cancel());
+    tool.prepare = [&folders, prepare](const Json& arguments, CallContext& context) {
+      return prepare(folders, arguments, context.cancel());
     };
     return tool;
   };

@@ -17,8 +17,8 @@ namespace {
 // One call. Errors of the parts follow the file's name.
 class Reading {
  public:
-  Reading(const Workspace& workspace, const std::string& path, const OpenFile& file, const CallContext& call)
-      : workspace_(workspace), path_(path), file_(file), cancel_(call.cancel()), seen_(call.transcript()) {}
+  Reading(const ResolvedPath& path, const OpenFile& file, const CallContext& call)
+      : place_(path), path_(path.name()), file_(file), cancel_(call.cancel()), seen_(call.transcript()) {}
 
   Result<ToolResult> show(const Json& arguments) const {
     const auto number = [&](std::string_view key, std::int64_t fallback) {
@@ -87,7 +87,7 @@ class Reading {
   // Nothing when it fails. It may not fetch.
   std::optional<std::string> git_output(std::vector<std::string> words) const {
     const os::Command git{.arguments = std::move(words),
-                          .folder = workspace_.root(),
+                          .folder = place_.folder->root(),
                           .environment = {{"GIT_ALLOW_PROTOCOL", ""}, {"GIT_LITERAL_PATHSPECS", "1"}}};
     auto run = os::run(git, {.timeout = Millis(30'000), .keep_bytes = max_edited_bytes / 2}, cancel_);
     if (!run || run->exit_code != 0 || run->dropped_bytes > 0) return std::nullopt;
@@ -96,8 +96,9 @@ class Reading {
 
   // `cat-file` runs none of the filters that a repository may name.
   Result<std::string> committed_text() const {
-    if (const auto blob = git_output({"git", "cat-file", "blob", "HEAD:./" + path_})) return decode_text(*blob).text;
-    const bool is_new = git_output({"git", "ls-tree", "HEAD", "--", path_}) == "";
+    if (const auto blob = git_output({"git", "cat-file", "blob", "HEAD:./" + place_.beneath}))
+      return decode_text(*blob).text;
+    const bool is_new = git_output({"git", "ls-tree", "HEAD", "--", place_.beneath}) == "";
     if (is_new) return "";
     if (cancel_.stop_requested()) return cancelled();
     return fail(Code::not_found,
@@ -122,40 +123,39 @@ class Reading {
                       .data = {{"changed", !diff.empty()}}};
   }
 
-  const Workspace& workspace_;
-  const std::string& path_;
+  const ResolvedPath& place_;
+  const std::string path_;
   const OpenFile& file_;
   const Cancel& cancel_;
   Seen seen_;
 };
 
-Result<ToolResult> run_read(const Workspace& workspace, const std::string& path, const Json& arguments,
-                            const CallContext& call) {
-  const OpenFile file = TRY(open_file(workspace, path));
+Result<ToolResult> run_read(const ResolvedPath& path, const Json& arguments, const CallContext& call) {
+  const OpenFile file = TRY(open_file(path));
   // Taken first, so that a change during the read makes the file stale.
   const Seen::Version version = TRY(Seen::version_of(file));
-  auto result = Reading(workspace, path, file, call).show(arguments);
-  if (!result) return fail(result.error().code, "{}: {}", escaped_name(path), result.error().message);
-  Seen(call.transcript()).mark(path, version);
+  auto result = Reading(path, file, call).show(arguments);
+  if (!result) return fail(result.error().code, "{}: {}", path.shown(), result.error().message);
+  Seen(call.transcript()).mark(path.name(), version);
   return result;
 }
 
-Result<Prepared> prepare_read(const Workspace& workspace, const Json& arguments) {
+Result<Prepared> prepare_read(const FolderSet& folders, const Json& arguments) {
   const std::string& query = text_at(arguments, "query");
   if (query.contains('\n') || query.size() > max_query_bytes) {
     return fail(Code::invalid_arguments, "`query` must be part of one line, and at most {} bytes.", max_query_bytes);
   }
-  const std::string path = TRY(workspace.resolve(text_at(arguments, "path"), Access::read));
-  return Prepared{
-      .effects =
-          {.tier = Tier::read, .danger = Danger::observing, .plan_safe = true, .retry_safe = true, .reads = {path}},
-      .subject = escaped_name(path),
-      .run = [&workspace, path, arguments](CallContext& call) { return run_read(workspace, path, arguments, call); }};
+  const ResolvedPath path = TRY(folders.resolve(text_at(arguments, "path"), Access::read));
+  Prepared prepared{.effects = {.tier = Tier::read, .danger = Danger::observing, .plan_safe = true, .retry_safe = true},
+                    .subject = path.shown(),
+                    .run = [path, arguments](CallContext& call) { return run_read(path, arguments, call); }};
+  note_use(prepared.effects, path, Access::read);
+  return prepared;
 }
 
 }  // namespace
 
-Tool read_file_tool(const Workspace& workspace) {
+Tool read_file_tool(const FolderSet& folders) {
   return {
       .name = "read_file",
       .summary = "read a file or an image",
@@ -172,8 +172,8 @@ Tool read_file_tool(const Workspace& workspace) {
       .deferred = false,
       .pages_itself = true,
       .aliases = {"local.read"},
-      .prepare = [&workspace](const Json& arguments,
-                              CallContext& /*context*/) { return prepare_read(workspace, arguments); },
+      .prepare = [&folders](const Json& arguments,
+                            CallContext& /*context*/) { return prepare_read(folders, arguments); },
   };
 }
 

@@ -11,7 +11,7 @@ namespace adze {
 namespace {
 
 struct WriteRequest {
-  std::string path;
+  ResolvedPath path;
   std::string content;
   std::string mode;
 
@@ -19,24 +19,24 @@ struct WriteRequest {
 };
 
 Result<> check_replaceable(const WriteRequest& request, const Snapshot& before, bool binary, const Seen& seen) {
-  const std::string name = escaped_name(request.path);
+  const std::string name = request.path.shown();
   if (request.mode == "create") return fail(Code::exists, "{} was created a moment ago.", name);
   if (binary && request.mode == "append") return fail(Code::not_text, "{} is a binary file.", name);
   if (request.skips_checks()) return {};
-  if (binary && !seen.has(request.path)) {
+  if (binary && !seen.has(request.path.name())) {
     return fail(Code::not_read, "{} is a binary file that you have not read. Set `mode` to overwrite to replace it.",
                 name);
   }
-  if (auto refusal = seen.refusal(request.path, before)) return std::unexpected(std::move(refusal->error));
+  if (auto refusal = seen.refusal(request.path.name(), before)) return std::unexpected(std::move(refusal->error));
   return {};
 }
 
-Result<Drafts> draft_write(const Workspace& workspace, const WriteRequest& request, const CallContext& call) {
-  if (request.mode == "create" && stamp_path(workspace, request.path)) {
+Result<Drafts> draft_write(const WriteRequest& request, const CallContext& call) {
+  if (request.mode == "create" && stamp_path(request.path)) {
     return fail(Code::exists, "{} exists already. Choose another name, or read it and then write without `mode`.",
-                escaped_name(request.path));
+                request.path.shown());
   }
-  std::optional<Snapshot> before = TRY(snapshot_if_present(workspace, request.path));
+  std::optional<Snapshot> before = TRY(snapshot_if_present(request.path));
   TextFile file = before ? text_of(*before) : TextFile();
   if (before) TRY(check_replaceable(request, *before, file.is_binary(), Seen(call.transcript())));
   if (file.is_binary()) file = {};
@@ -47,16 +47,15 @@ Result<Drafts> draft_write(const Workspace& workspace, const WriteRequest& reque
   Drafts drafts;
   drafts.add(request.path, std::move(before), file, appends ? Drafts::Way::appending : Drafts::Way::replacing);
   if (drafts.changes.empty()) return drafts;
-  drafts.report =
-      fmt::format("{} {} ({}).", verb, escaped_name(request.path), counted(count_lines(request.content), "line"));
+  drafts.report = fmt::format("{} {} ({}).", verb, request.path.shown(), counted(count_lines(request.content), "line"));
   return drafts;
 }
 
 // These modes do not ask what the file held, so it may change until the last moment.
-Result<ToolResult> write_unchecked(const Workspace& workspace, const WriteRequest& request, const CallContext& call) {
+Result<ToolResult> write_unchecked(const WriteRequest& request, const CallContext& call) {
   constexpr int most_tries = 32;
   for (int tries = 1;; ++tries) {
-    auto result = TRY(draft_write(workspace, request, call)).commit(workspace, call);
+    auto result = TRY(draft_write(request, call)).commit(call);
     const bool overtaken = !result && (result.error().code == Code::stale || result.error().code == Code::exists);
     if (!overtaken || tries == most_tries) return result;
   }
@@ -66,34 +65,36 @@ Prepared as_dry_run(Prepared real) {
   const std::string text =
       fmt::format("Nothing was written. {}{}",
                   real.preview.empty() ? "No text would change." : "The change would be:\n", real.preview);
-  return {.effects = {.tier = Tier::read, .danger = Danger::observing, .plan_safe = true, .reads = real.effects.writes},
+  return {.effects = {.tier = Tier::read,
+                      .danger = Danger::observing,
+                      .plan_safe = true,
+                      .reads = real.effects.writes,
+                      .also_reads = real.effects.also_writes},
           .subject = real.subject + " (dry run)",
           .doomed = std::move(real.doomed),
           .run = [result = ToolResult{.text = text, .data = {{"changed", Json::array()}}}](
                      CallContext& /*call*/) -> Result<ToolResult> { return result; }};
 }
 
-Result<Prepared> prepare_write(const Workspace& workspace, const Json& arguments, const CallContext& context) {
+Result<Prepared> prepare_write(const FolderSet& folders, const Json& arguments, const CallContext& context) {
   const std::string& given = text_at(arguments, "path");
-  WriteRequest request{TRY(workspace.resolve(given, Access::write)), text_at(arguments, "content"),
+  WriteRequest request{TRY(folders.resolve(given, Access::write)), text_at(arguments, "content"),
                        text_at(arguments, "mode")};
   if (given.ends_with('/') || given.ends_with("/.")) {
     return fail(Code::invalid_arguments, "`path` must name a file. The folders on the way to it are made as needed.");
   }
-  Prepared prepared = prepared_change(workspace, {request.path}, draft_write(workspace, request, context));
+  Prepared prepared = prepared_change({&request.path, 1}, draft_write(request, context));
   if (flag_at(arguments, "dryRun")) return as_dry_run(std::move(prepared));
   prepared.effects.overwrites = request.mode == "overwrite";
   if (request.skips_checks()) {
-    prepared.run = [&workspace, request = std::move(request)](CallContext& call) {
-      return write_unchecked(workspace, request, call);
-    };
+    prepared.run = [request = std::move(request)](CallContext& call) { return write_unchecked(request, call); };
   }
   return prepared;
 }
 
 }  // namespace
 
-Tool write_file_tool(const Workspace& workspace) {
+Tool write_file_tool(const FolderSet& folders) {
   return {
       .name = "write_file",
       .summary = "create or replace a file",
@@ -107,8 +108,8 @@ Tool write_file_tool(const Workspace& workspace) {
       .lane = Lane::changes,
       .deferred = false,
       .aliases = {"local.write"},
-      .prepare = [&workspace](const Json& arguments,
-                              CallContext& context) { return prepare_write(workspace, arguments, context); },
+      .prepare = [&folders](const Json& arguments,
+                            CallContext& context) { return prepare_write(folders, arguments, context); },
   };
 }
 

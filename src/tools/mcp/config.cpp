@@ -7,7 +7,8 @@ namespace {
 
 class EntryReader {
  public:
-  explicit EntryReader(const Json& entry) : entry_(entry), variables_(os::child_environment({})) {}
+  EntryReader(const Json& entry, const os::SessionEnvironment* session)
+      : entry_(entry), variables_(os::child_environment({}, session)) {}
 
   Result<std::string> text(std::string_view key) const {
     return at(entry_, key).is_null() ? std::string() : expanded(at(entry_, key), key);
@@ -99,7 +100,7 @@ Result<> read_entry(ServerConfig& config, const Json& entry, const Path& workspa
     if (at(entry, key).is_null() || at(entry, key).is_boolean()) continue;
     return fail(Code::invalid_arguments, "`{}` must be true or false, without quotes.", key);
   }
-  const EntryReader reader(entry);
+  const EntryReader reader(entry, config.command.session.get());
   config.timeout = from_seconds(TRY(reader.amount("timeout_seconds", 120)));
   config.start_timeout = from_seconds(TRY(reader.amount("start_seconds", 30)));
   config.max_calls = std::max(1, static_cast<int>(TRY(reader.amount("max_calls", 8))));
@@ -132,8 +133,12 @@ bool is_http_url(std::string_view text) {
   return start.starts_with("http://") || start == "https://";
 }
 
-ServerConfig read_server_config(std::string name, const Json& entry, std::string source, const Path& workspace) {
-  ServerConfig config{.name = std::move(name), .source = std::move(source), .disabled = flag_at(entry, "disabled")};
+ServerConfig read_server_config(std::string name, const Json& entry, std::string source, const Path& workspace,
+                                const std::shared_ptr<const os::SessionEnvironment>& session) {
+  ServerConfig config{.name = std::move(name),
+                      .source = std::move(source),
+                      .command = {.session = session},
+                      .disabled = flag_at(entry, "disabled")};
   if (const auto read = read_entry(config, entry, workspace); !read) config.problem = read.error().message;
   config.target = text_at(entry, config.url.empty() && !text_at(entry, "command").empty() ? "command" : "url");
   for (const std::string& word : texts_of(at(entry, "args"))) config.target += " " + word;

@@ -27,7 +27,8 @@ struct ServerConfig {
 
 // From an entry of `mcpServers`. `${VAR}` and `${VAR:-default}` are taken from what a child's environment would hold.
 // A bad entry gives a config with a `problem`.
-ServerConfig read_server_config(std::string name, const Json& entry, std::string source, const Path& workspace);
+ServerConfig read_server_config(std::string name, const Json& entry, std::string source, const Path& workspace,
+                                const std::shared_ptr<const os::SessionEnvironment>& session);
 
 // Whether the text is a token in the sense of HTTP.
 bool is_header_name(std::string_view text);

@@ -9,7 +9,7 @@ namespace adze::mcp {
 namespace {
 
 // Some legacy servers ignore a method that they do not know.
-constexpr Millis probe_patience{2000};
+constexpr Millis probe_timeout{2000};
 // Progress keeps a call alive for at most this many timeouts.
 constexpr int most_timeouts = 10;
 constexpr int most_input_rounds = 16;
@@ -48,7 +48,7 @@ Connection::Connection(const ServerConfig& config, Host& host)
              .send = [this](std::string text, const Cancel& cancel) {
                const Deadline deadline = after(config_.timeout);
                // Under the lock, since a server may speak before `start` has returned.
-               std::unique_lock lock(mutex_);
+               Lock lock(mutex_);
                Transport* transport = cancel.stop_requested() ? nullptr : transport_.get();
                lock.unlock();
                if (transport == nullptr) return;
@@ -61,7 +61,7 @@ Connection::~Connection() {
 }
 
 Result<> Connection::start() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   transport_ = config_.url.empty() ? TRY(start_over_stdio(config_, peer_)) : reach_over_http(config_, peer_);
   return {};
 }
@@ -71,7 +71,7 @@ Result<std::unique_ptr<Connection>> Connection::open(const ServerConfig& config,
   auto made = std::make_unique<Connection>(config, host);
   TRY(made->start());
   const bool is_child = config.url.empty();
-  const Deadline probe_end = is_child ? after(std::min(probe_patience, config.start_timeout / 2)) : deadline;
+  const Deadline probe_end = is_child ? after(std::min(probe_timeout, config.start_timeout / 2)) : deadline;
   auto modern = made->discover(probe_end, cancel);
   if (!modern.value_or(false)) {
     if (cancel.stop_requested()) return cancelled();
@@ -164,17 +164,17 @@ Outgoing Connection::outgoing(const Request& request, std::int64_t id) const {
 
 // The time that a person takes to answer the server is not held against it.
 Deadline Connection::deadline_of(const Waiting& waiting) const {
-  const std::scoped_lock lock(mutex_);
-  return questions_open_ > 0 ? after(waiting.patience) : std::min(waiting.heard + waiting.patience, waiting.at_last);
+  const Lock lock(mutex_);
+  return questions_open_ > 0 ? after(waiting.timeout) : std::min(waiting.heard + waiting.timeout, waiting.at_last);
 }
 
-Result<rpc::Answer> Connection::exchange(const Request& request, Millis patience, const Cancel& cancel) {
+Result<rpc::Answer> Connection::exchange(const Request& request, Millis timeout, const Cancel& cancel) {
   rpc::Peer::Call call(peer_, cancel);
-  Waiting waiting{request, patience, Clock::now(), after(most_timeouts * patience)};
+  Waiting waiting{request, timeout, Clock::now(), after(most_timeouts * timeout)};
   Outgoing message = outgoing(request, call.id());
   message.deadline = [&] { return deadline_of(waiting); };
 
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   waiting_[call.id()] = &waiting;
   lock.unlock();
   const auto sent = call.settled().stop_requested() ? cancelled() : transport_->send(message, call.settled());
@@ -194,8 +194,8 @@ Result<rpc::Answer> Connection::exchange(const Request& request, Millis patience
   return answer;
 }
 
-Result<> Connection::notify(std::string_view method, const Json& params, Millis patience, const Cancel& cancel) {
-  const Deadline deadline = after(patience);
+Result<> Connection::notify(std::string_view method, const Json& params, Millis timeout, const Cancel& cancel) {
+  const Deadline deadline = after(timeout);
   return transport_->send({.text = rpc::notification_text(method, params), .deadline = [deadline] { return deadline; }},
                           cancel);
 }
@@ -250,14 +250,14 @@ rpc::Handling Connection::on_request(const rpc::Message& message) {
 // A legacy server does not say which call a question belongs to. So it stays open while any call does.
 Json Connection::ask_during_call(const Json& params, const Cancel& cancel) {
   CancelScope scope(cancel);
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   if (waiting_.empty()) return {{"action", "cancel"}};
   const std::stop_callback withdraw(all_answered_.get_token(), [&scope] { scope.cancel(); });
   ++questions_open_;
   lock.unlock();
   const auto asked = Clock::now();
   Json answer = elicit(host_, config_.name, params, scope.token());
-  const std::scoped_lock answered(mutex_);
+  const Lock answered(mutex_);
   --questions_open_;
   for (const auto& [id, waiting] : waiting_) {
     waiting->heard = Clock::now();
@@ -272,7 +272,7 @@ void Connection::on_notification(const rpc::Message& message) {
     peer_.cancel(at(message.params, "requestId"), rpc::Peer::Reply::dropped);
   }
   if (message.method != "notifications/progress") return;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   const auto found = waiting_.find(integer_at(message.params, "progressToken"));
   if (found == waiting_.end() || !found->second->request.on_progress) return;
   found->second->heard = Clock::now();

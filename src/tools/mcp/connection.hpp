@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "base/mutex.hpp"
 #include "core/host.hpp"
 #include "tools/mcp/transport.hpp"
 
@@ -40,7 +41,7 @@ class Connection {
   // A request that waits for its answer.
   struct Waiting {
     const Request& request;
-    Millis patience;  // for silence
+    Millis timeout;  // for silence
     Deadline heard;
     Deadline at_last;
   };
@@ -50,10 +51,10 @@ class Connection {
   Result<> initialize(Deadline deadline, const Cancel& cancel);
   void keep_subscribed(const Cancel& leaving);
 
-  Result<rpc::Answer> exchange(const Request& request, Millis patience, const Cancel& cancel);
+  Result<rpc::Answer> exchange(const Request& request, Millis timeout, const Cancel& cancel);
   Outgoing outgoing(const Request& request, std::int64_t id) const;
   Deadline deadline_of(const Waiting& waiting) const;
-  Result<> notify(std::string_view method, const Json& params, Millis patience, const Cancel& cancel);
+  Result<> notify(std::string_view method, const Json& params, Millis timeout, const Cancel& cancel);
   Result<Json> input_for(const Json& result, const Cancel& cancel);
 
   rpc::Handling on_request(const rpc::Message& message);
@@ -67,10 +68,10 @@ class Connection {
   Json greeting_;
   std::atomic<int> tool_changes_ = 0;
 
-  mutable std::mutex mutex_;
-  std::map<std::int64_t, Waiting*> waiting_;
-  std::stop_source all_answered_;  // renewed each time it fires
-  int questions_open_ = 0;
+  mutable Mutex mutex_;
+  std::map<std::int64_t, Waiting*> waiting_ GUARDED_BY(mutex_);
+  std::stop_source all_answered_ GUARDED_BY(mutex_);  // renewed each time it fires
+  int questions_open_ GUARDED_BY(mutex_) = 0;
 
   rpc::Peer peer_;
   std::unique_ptr<Transport> transport_;

@@ -1,4 +1,5 @@
 // Streamable HTTP: a POST for each message, answered with JSON or with a stream of events.
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 #include "rpc/mcp.hpp"
 #include "rpc/readers.hpp"
@@ -62,7 +63,7 @@ class HttpTransport final : public Transport {
   }
 
   void set_version(std::string_view version) override {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     version_ = version;
   }
 
@@ -76,7 +77,7 @@ class HttpTransport final : public Transport {
 
  private:
   bool modern() const {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     return version_ == modern_version;
   }
 
@@ -85,7 +86,7 @@ class HttpTransport final : public Transport {
     request.bypass_proxy = os::is_this_machine(config_.url);
     request.headers.emplace_back("Accept",
                                  request.method == "GET" ? "text/event-stream" : "application/json, text/event-stream");
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     if (!version_.empty()) request.headers.emplace_back("MCP-Protocol-Version", version_);
     if (!session_.empty()) request.headers.emplace_back("Mcp-Session-Id", session_);
     return request;
@@ -116,7 +117,7 @@ class HttpTransport final : public Transport {
       return {};
     };
     const auto on_head = [this](const os::HttpHead& head) {
-      const std::scoped_lock lock(mutex_);
+      const Lock lock(mutex_);
       if (head.ok() && version_.empty() && session_.empty()) session_ = head.header("mcp-session-id");
     };
     const os::HttpHead head = TRY(os::http_stream(request, {on_data, message.deadline, on_head}, cancel));
@@ -148,7 +149,7 @@ class HttpTransport final : public Transport {
 
   // The standard says 404. Servers that follow the SDK's examples say 400.
   bool lost_session(const os::HttpHead& head, std::string_view body) {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     const bool lost = head.status == 404 || (head.status == 400 && ascii_lower(head_of(body, 500)).contains("session"));
     return lost && !std::exchange(session_, {}).empty();
   }
@@ -173,9 +174,9 @@ class HttpTransport final : public Transport {
   const ServerConfig& config_;
   rpc::Peer& peer_;
 
-  mutable std::mutex mutex_;
-  std::string version_;
-  std::string session_;
+  mutable Mutex mutex_;
+  std::string version_ GUARDED_BY(mutex_);
+  std::string session_ GUARDED_BY(mutex_);
 
   std::stop_source listening_;
   std::jthread listener_;

@@ -12,7 +12,7 @@ constexpr std::size_t most_found = 20;
 constexpr std::size_t most_query_words = 32;
 constexpr std::string_view filler_words = " a an and by for from in of on or the to with ";
 // How long a server that is starting holds up a search that others can answer.
-constexpr Millis search_patience{3000};
+constexpr Millis search_timeout{3000};
 
 // In lower case, each between spaces: `getFileInfo` gives " get file info ". A plural's `s` is dropped.
 std::string spaced_words(std::string_view text) {
@@ -83,7 +83,7 @@ class ToolSearch {
     for (Server* server : servers) server->start();
     std::vector<Server*> slow;
     for (Server* server : servers) {
-      server->wait_for_start(search_patience, cancel_) ? add(*server) : slow.push_back(server);
+      server->wait_for_start(search_timeout, cancel_) ? add(*server) : slow.push_back(server);
     }
     std::vector<Candidate> found = ranked();
     for (Server* server : slow) {

@@ -64,7 +64,7 @@ Error Server::named(Error error) const {
 Server::Status Server::status() const {
   if (config_.disabled) return {"off"};
   if (!config_.problem.empty()) return {"failed", config_.problem};
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (starting_) return {"starting"};
   if (const auto failure = connection_ ? connection_->lost() : failure_) return {"failed", failure->message};
   if (!connection_) return {"not started"};
@@ -74,7 +74,7 @@ Server::Status Server::status() const {
 
 void Server::start() {
   std::jthread earlier;  // joined outside the lock
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (config_.disabled || !config_.problem.empty() || starting_ || (connection_ && !connection_->lost())) return;
   starting_ = true;
   first_start_ = first_start_.value_or(Clock::now());
@@ -83,7 +83,7 @@ void Server::start() {
 
 void Server::stop() {
   const auto take = [this](auto& member) {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     return std::exchange(member, {});
   };
   take(starter_);
@@ -91,7 +91,7 @@ void Server::stop() {
 }
 
 void Server::connect(const Cancel& leaving) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   std::shared_ptr<Connection> dead = std::move(connection_);
   const bool failed_before = failure_.has_value();
   lock.unlock();
@@ -100,7 +100,7 @@ void Server::connect(const Cancel& leaving) {
   auto opened = Connection::open(config_, host_, leaving);
   // Its resources and prompts may work all the same, and the next search tells what is wrong with its tools.
   if (opened && !list_tools(**opened, leaving)) {
-    const std::scoped_lock unlisted(mutex_);
+    const Lock unlisted(mutex_);
     catalog_ = nullptr;
   }
   if (!opened && !failed_before && !leaving.stop_requested()) {
@@ -113,17 +113,18 @@ void Server::connect(const Cancel& leaving) {
   changed_.notify_all();
 }
 
-bool Server::wait_for_start(Millis patience, const Cancel& cancel) {
-  std::unique_lock lock(mutex_);
-  return changed_.wait_until(lock, cancel, first_start_.value_or(Deadline()) + patience, [this] { return !starting_; });
+bool Server::wait_for_start(Millis timeout, const Cancel& cancel) {
+  Lock lock(mutex_);
+  return changed_.wait_until(lock, cancel, first_start_.value_or(Deadline()) + timeout,
+                             [this]() REQUIRES(mutex_) { return !starting_; });
 }
 
 Result<std::shared_ptr<Connection>> Server::connection(const Cancel& cancel) {
   if (config_.disabled) return fail(Code::unavailable, "It is disabled in {}.", config_.source);
   if (!config_.problem.empty()) return fail(Code::unavailable, "{} See {}.", config_.problem, config_.source);
   start();
-  std::unique_lock lock(mutex_);
-  if (!changed_.wait(lock, cancel, [this] { return !starting_; })) return cancelled();
+  Lock lock(mutex_);
+  if (!changed_.wait(lock, cancel, [this]() REQUIRES(mutex_) { return !starting_; })) return cancelled();
   if (connection_) return connection_;
   if (failure_ && failure_->code != Code::cancelled) return std::unexpected(*failure_);
   return fail(Code::unavailable, "It was stopped.");
@@ -153,7 +154,7 @@ Result<std::shared_ptr<const Catalog>> Server::list_tools(Connection& connection
   auto catalog = std::make_shared<Catalog>(catalog_of(config_.name, listing->entries));
   catalog->instructions = head_of(trim(connection.instructions()), 2000);
 
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   const bool news = !catalog->left_out.empty() && (!catalog_ || catalog_->left_out != catalog->left_out);
   catalog_ = catalog;
   catalog_changes_ = changes;
@@ -170,7 +171,7 @@ Result<std::shared_ptr<const Catalog>> Server::list_tools(Connection& connection
 Result<std::shared_ptr<const Catalog>> Server::catalog(const Cancel& cancel, Expired expired) {
   std::shared_ptr<const Catalog> current;
   const auto refresh = [&](Connection& connection) -> Result<Json> {
-    std::unique_lock lock(mutex_);
+    Lock lock(mutex_);
     current = catalog_;
     const bool fresh = current && catalog_changes_ == connection.tool_changes() &&
                        (expired == Expired::will_do || Clock::now() < catalog_expiry_);
@@ -183,18 +184,19 @@ Result<std::shared_ptr<const Catalog>> Server::catalog(const Cancel& cancel, Exp
 }
 
 std::shared_ptr<const Catalog> Server::known_catalog() const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return catalog_;
 }
 
 Result<Json> Server::request(const Request& request, const Cancel& cancel) {
   {
-    std::unique_lock lock(mutex_);
-    if (!changed_.wait(lock, cancel, [this] { return calls_ < config_.max_calls; })) return cancelled();
+    Lock lock(mutex_);
+    if (!changed_.wait(lock, cancel, [this]() REQUIRES(mutex_) { return calls_ < config_.max_calls; }))
+      return cancelled();
     ++calls_;
   }
   const std::unique_ptr<Server, void (*)(Server*)> release(this, [](Server* server) {
-    const std::scoped_lock lock(server->mutex_);
+    const Lock lock(server->mutex_);
     --server->calls_;
     server->changed_.notify_all();
   });

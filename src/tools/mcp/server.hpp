@@ -2,6 +2,7 @@
 // the next call after it has died. Thread-safe.
 #pragma once
 
+#include "base/mutex.hpp"
 #include "tools/mcp/connection.hpp"
 #include "tools/mcp/remote_tool.hpp"
 
@@ -35,8 +36,8 @@ class Server {
   void start();
   // Calls that are under way keep their connection until they end.
   void stop();
-  // False when it is still starting once `patience` has passed since its first start.
-  bool wait_for_start(Millis patience, const Cancel& cancel);
+  // False when it is still starting once `timeout` has passed since its first start.
+  bool wait_for_start(Millis timeout, const Cancel& cancel);
 
   // Many servers give their list no lifetime, and a call should not cost a listing each time.
   enum class Expired : std::uint8_t { list_again, will_do };
@@ -62,13 +63,13 @@ class Server {
   const ServerConfig config_;
   Host& host_;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable_any changed_;
-  std::optional<Deadline> first_start_;
-  bool starting_ = false;
-  std::optional<Error> failure_;
-  std::shared_ptr<Connection> connection_;
-  int calls_ = 0;
+  std::optional<Deadline> first_start_ GUARDED_BY(mutex_);
+  bool starting_ GUARDED_BY(mutex_) = false;
+  std::optional<Error> failure_ GUARDED_BY(mutex_);
+  std::shared_ptr<Connection> connection_ GUARDED_BY(mutex_);
+  int calls_ GUARDED_BY(mutex_) = 0;
 
   std::shared_ptr<const Catalog> catalog_;
   int catalog_changes_ = 0;  // what the connection had counted when it was listed

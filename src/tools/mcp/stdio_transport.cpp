@@ -1,4 +1,5 @@
 // A server as a child. One thread serves its three pipes, so no sender ever waits for a server that does not read.
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 #include "os/wait.hpp"
 #include "rpc/readers.hpp"
@@ -32,16 +33,16 @@ class StdioTransport final : public Transport {
   }
 
   Result<> send(const Outgoing& message, const Cancel& /*cancel*/) override {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     if (unsent_.size() > max_message_bytes) return fail(Code::unavailable, "It does not read its input.");
     unsent_.append(message.text).append("\n");
     write_unsent();
-    if (!unsent_.empty()) more_to_send_.ring();
+    if (!unsent_.empty()) more_to_send_.wake();
     return {};
   }
 
   std::string last_words() const override {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     std::string_view words = trim(tail_of(logged_, kept_log_bytes));
     if (const auto lines = split(words, '\n'); lines.size() > quoted_log_lines) {
       words.remove_prefix(lines[lines.size() - quoted_log_lines].data() - words.data());
@@ -64,7 +65,7 @@ class StdioTransport final : public Transport {
       if (watches[1].ready) read_from(log_);
       if (watches[3].ready) more_to_send_.clear();
       if (!output_) give_up = std::min(give_up, after(Millis(1000)));
-      const std::scoped_lock lock(mutex_);
+      const Lock lock(mutex_);
       if (watches[4].ready) write_unsent();
     }
   }
@@ -105,13 +106,13 @@ class StdioTransport final : public Transport {
   }
 
   void log(std::string_view bytes) {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     logged_ += bytes;
     if (logged_.size() > 2 * kept_log_bytes) logged_.erase(0, logged_.size() - kept_log_bytes);
   }
 
   bool has_unsent() const {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     return !unsent_.empty();
   }
 
@@ -131,13 +132,13 @@ class StdioTransport final : public Transport {
   rpc::LineReader lines_;
   std::vector<char> buffer_ = std::vector<char>(65536);
   bool has_spoken_ = false;
-  os::Bell more_to_send_;
+  os::WakeSignal more_to_send_;
 
-  mutable std::mutex mutex_;
-  os::Fd input_;
-  std::string unsent_;
-  std::size_t sent_ = 0;  // of `unsent_`
-  std::string logged_;
+  mutable Mutex mutex_;
+  os::Fd input_ GUARDED_BY(mutex_);
+  std::string unsent_ GUARDED_BY(mutex_);
+  std::size_t sent_ GUARDED_BY(mutex_) = 0;  // of `unsent_`
+  std::string logged_ GUARDED_BY(mutex_);
 
   std::jthread thread_;
 };

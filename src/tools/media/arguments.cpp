@@ -31,7 +31,7 @@ Result<> read_prompts(Draft& draft, std::string_view name, std::size_t character
 }
 
 Result<File> open_input(Draft& draft, std::string_view path, std::uint64_t max_bytes) {
-  draft.reads.push_back(TRY(draft.workspace.resolve(path, Access::read)));
+  draft.reads.push_back(TRY(draft.workspace.resolve(path, Access::read)).beneath);
   return File::open(draft.workspace, draft.reads.back(), max_bytes);
 }
 

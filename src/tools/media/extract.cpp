@@ -161,7 +161,7 @@ class Extraction {
 
 Tool extract_tool(const SharedSetup& setup) {
   const auto prepare = [setup](const Json& arguments, CallContext&) -> Result<Prepared> {
-    const std::string path = TRY(setup->workspace.resolve(text_at(arguments, "path"), Access::read));
+    const std::string path = TRY(setup->workspace.resolve(text_at(arguments, "path"), Access::read)).beneath;
     const std::string prompt(trim(text_at(arguments, "prompt")));
     return Prepared{.effects = {.tier = Tier::read, .plan_safe = true, .retry_safe = true, .reads = {path}},
                     .subject = escaped_name(path),

@@ -6,7 +6,7 @@
 namespace adze::media::fal {
 namespace {
 
-constexpr Millis answer_patience = std::chrono::seconds(30);
+constexpr Millis answer_timeout = std::chrono::seconds(30);
 
 Result<std::string> upload(const Service& service, const File& file, const Cancel& cancel) {
   Service storage = service;  // another base URL stands for both hosts
@@ -16,7 +16,7 @@ Result<std::string> upload(const Service& service, const File& file, const Cance
                    {.url = "/storage/upload/initiate?storage_type=fal-cdn-v3",
                     .body = {{"content_type", file.format.mime_type}, {"file_name", file.neutral_name()}},
                     .repeat = Repeat::freely,
-                    .timeout = answer_patience},
+                    .timeout = answer_timeout},
                    cancel));
   const std::string& url = text_at(place, "upload_url");
   if (url.empty() || text_at(place, "file_url").empty()) return unexpected_reply(storage, "a place to upload", place);
@@ -70,7 +70,7 @@ Result<std::vector<Submission>> clip_submissions(const Order& order, const std::
 
 Result<> wait_in_queue(const Service& service, const Ticket& ticket,
                        const std::function<void(std::string_view)>& on_pending, const Cancel& cancel) {
-  const Call look{.method = "GET", .url = ticket.status_url, .repeat = Repeat::freely, .timeout = answer_patience};
+  const Call look{.method = "GET", .url = ticket.status_url, .repeat = Repeat::freely, .timeout = answer_timeout};
   for (Millis pause(100);; pause = std::min(pause * 3 / 2, Millis(2000))) {
     const Json reply = TRY(ask_json(service, look, cancel));
     const std::string& status = text_at(reply, "status");
@@ -108,7 +108,7 @@ Result<std::vector<std::vector<Submission>>> submissions_for(const Order& order,
 Result<Ticket> submit(const Service& service, const Submission& submission, const Cancel& cancel) {
   const Json reply = TRY(ask_json(
       service,
-      {.url = "/" + os::percent_encode(submission.endpoint, "/"), .body = submission.input, .timeout = answer_patience},
+      {.url = "/" + os::percent_encode(submission.endpoint, "/"), .body = submission.input, .timeout = answer_timeout},
       cancel));
   Ticket ticket{text_at(reply, "status_url"), text_at(reply, "response_url"), text_at(reply, "cancel_url")};
   if (ticket.status_url.empty() || ticket.response_url.empty()) return unexpected_reply(service, "a ticket", reply);
@@ -119,7 +119,7 @@ Result<File> fetch(const Service& service, const Ticket& ticket,
                    const std::function<void(std::string_view)>& on_pending, const Cancel& cancel) {
   TRY(wait_in_queue(service, ticket, on_pending, cancel));
   const Json result = TRY(ask_json(
-      service, {.method = "GET", .url = ticket.response_url, .repeat = Repeat::for_result, .timeout = answer_patience},
+      service, {.method = "GET", .url = ticket.response_url, .repeat = Repeat::for_result, .timeout = answer_timeout},
       cancel));
   for (const Json* file : {&at(result, "video"), &at(result, "image"), &at(at(result, "images"), 0)}) {
     if (const std::string& url = text_at(*file, "url"); !url.empty()) {

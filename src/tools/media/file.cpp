@@ -47,7 +47,7 @@ Result<File> File::holding(std::string_view bytes) {
 }
 
 Result<File> File::open(const Workspace& workspace, const std::string& path, std::uint64_t max_bytes) {
-  OpenFile opened = TRY(open_file(workspace, path));
+  OpenFile opened = TRY(open_file(workspace.at(path)));
   File file = TRY(from(std::move(opened.fd)));
   if (file.size == 0) return fail(Code::invalid_arguments, "{} is empty.", escaped_name(path));
   if (file.size > max_bytes) {

@@ -141,8 +141,8 @@ void JobStore::prune() const {
   }
 }
 
-Result<os::Fd> JobStore::claim(const std::string& id, Millis patience, const Cancel& cancel) const {
-  return os::lock_file(file(id, "claim"), cancel, patience);
+Result<os::Fd> JobStore::claim(const std::string& id, Millis timeout, const Cancel& cancel) const {
+  return os::lock_file(file(id, "claim"), cancel, timeout);
 }
 
 std::string_view JobStore::status_of(const Job& job) const {

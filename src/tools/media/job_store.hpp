@@ -60,8 +60,8 @@ class JobStore {
   // Forgets the jobs that ended long ago.
   void prune() const;
 
-  // Held until it is closed. `timeout` when another has it for longer than `patience`.
-  Result<os::Fd> claim(const std::string& id, Millis patience = {}, const Cancel& cancel = {}) const;
+  // Held until it is closed. It fails when another has it for longer than `timeout`.
+  Result<os::Fd> claim(const std::string& id, Millis timeout = {}, const Cancel& cancel = {}) const;
   // Whether an item is open and can still be finished.
   bool is_under_way(const Job& job, const Item& item) const;
   // As Job::status will be once someone sees that the job's adze has ended.

@@ -29,7 +29,7 @@ Path numbered(const Path& path, std::size_t number) {
   return path.parent_path() / fmt::format("{}-{}{}", path.stem().native(), number, path.extension().native());
 }
 
-bool is_taken(const Workspace& workspace, const Path& path) { return stamp_path(workspace, path).has_value(); }
+bool is_taken(const Workspace& workspace, const Path& path) { return stamp_path(workspace.at(path)).has_value(); }
 
 Path first_free(const Workspace& workspace, const Path& wanted, std::span<const std::string> promised = {}) {
   Path path = wanted;
@@ -71,7 +71,7 @@ std::string extension_of(const Path& path) {
 Result<std::vector<std::string>> choose_outputs(const Workspace& workspace, std::string_view output,
                                                 std::span<const std::string> prompts,
                                                 std::span<const std::string> extensions) {
-  Path named = TRY(workspace.resolve(output.empty() ? "media" : output, Access::write));
+  Path named = TRY(workspace.resolve(output.empty() ? "media" : output, Access::write)).beneath;
   const bool is_folder = output.empty() || output.ends_with('/') || os::is_folder(workspace.root() / named);
   if (!is_folder) {
     TRY(check_free(workspace, named));
@@ -89,7 +89,7 @@ Result<std::vector<std::string>> choose_outputs(const Workspace& workspace, std:
       TRY(check_free(workspace, path));
     }
     TRY(check_way_to(workspace, path));
-    paths.push_back(TRY(workspace.resolve(path.native(), Access::write)));
+    paths.push_back(TRY(workspace.resolve(path.native(), Access::write)).beneath);
   }
   return paths;
 }
@@ -98,14 +98,14 @@ Result<std::string> deliver(const Workspace& workspace, const File& file, Path p
   if (!file.format.extension.empty() && file.format.extension != extension_of(path)) {
     path.replace_extension(file.format.extension);
   }
-  path = Path(TRY(workspace.resolve(path.parent_path().native(), Access::write))) / path.filename();
+  path = Path(TRY(workspace.resolve(path.parent_path().native(), Access::write)).beneath) / path.filename();
   for (;;) {
     const FileChange change{.path = TRY(workspace.resolve(first_free(workspace, path).native(), Access::write)),
                             .source_fd = file.fd.get()};
-    const auto written = commit_changes(workspace, {&change, 1}, {});
-    if (written) return change.path;
+    const auto written = commit_changes({&change, 1}, {});
+    if (written) return change.path.beneath;
     // Another call may have taken the name in between.
-    if (!is_taken(workspace, change.path)) return std::unexpected(written.error());
+    if (!is_taken(workspace, change.path.beneath)) return std::unexpected(written.error());
   }
 }
 

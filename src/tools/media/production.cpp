@@ -179,13 +179,13 @@ void Production::give_up(std::size_t item, Error error, const Cancel& cancel) {
 }
 
 Result<> Production::change(std::size_t item, const std::function<void(Item&)>& edit) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   edit(job_.items[item]);
   return store_.save(job_);
 }
 
 void Production::report(std::string text) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (text == reported_) return;
   reported_ = std::move(text);
   (void)os::replace_file(store_.file(job_.id, progress_file), reported_, os::Durable::no);

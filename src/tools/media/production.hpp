@@ -5,8 +5,8 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 
+#include "base/mutex.hpp"
 #include "tools/media/job_store.hpp"
 
 namespace adze::media {
@@ -48,9 +48,9 @@ class Production {
   std::atomic<bool> waiting_ = false;
 
   // Each item belongs to one thread at a time, which reads it freely and changes it under the lock.
-  std::mutex mutex_;
-  Job job_;
-  std::string reported_;
+  Mutex mutex_;
+  Job job_ GUARDED_BY(mutex_);
+  std::string reported_ GUARDED_BY(mutex_);
 };
 
 }  // namespace adze::media

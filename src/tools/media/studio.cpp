@@ -1,6 +1,7 @@
 #include "tools/media/studio.hpp"
 
 #include "base/bytes.hpp"
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "os/disk.hpp"
@@ -55,9 +56,9 @@ struct Studio::Run {
 };
 
 std::shared_ptr<Studio> Studio::of(const Path& project, const KeyFinder& find_key) {
-  static std::mutex mutex;
+  static Mutex mutex;
   static std::map<Path, std::weak_ptr<Studio>> studios;
-  const std::scoped_lock lock(mutex);
+  const Lock lock(mutex);
   std::shared_ptr<Studio> studio = studios[project].lock();
   if (!studio) studios[project] = studio = std::make_shared<Studio>(project, find_key);
   return studio;
@@ -84,11 +85,11 @@ Result<std::string> Studio::start(Job job, std::shared_ptr<const Order> order, s
 
 void Studio::launch(const Job& job, os::Fd claim, std::shared_ptr<const Order> order) {
   auto run = std::make_shared<Run>(store_, find_key_, job, std::move(order));
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   std::erase_if(runs_, [](const auto& old) { return old->over.load(); });
   run->thread = std::jthread([this, &self = *run, claim = std::move(claim)](const Cancel& stop) mutable {
     self.production.run(stop);
-    std::unique_lock ending(mutex_);
+    Lock ending(mutex_);
     self.over = true;
     claim.close();
     const auto listener = std::move(self.listener);
@@ -99,7 +100,7 @@ void Studio::launch(const Job& job, os::Fd claim, std::shared_ptr<const Order> o
 }
 
 std::shared_ptr<Studio::Run> Studio::run_of(const std::string& id) const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   const auto found = std::ranges::find_if(runs_, [&](const auto& run) { return run->job.id == id && !run->over; });
   return found == runs_.end() ? nullptr : *found;
 }
@@ -109,7 +110,7 @@ Result<Job> Studio::wait(const std::string& id, Deadline deadline, const OnProgr
   const Deadline last_moment = std::max(deadline, after(time_to_reach_provider));
   std::shared_ptr<Run> run = run_of(id);
   if (run) {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     run->listener = nullptr;
   }
   std::string shown;
@@ -169,12 +170,12 @@ Result<> Studio::call_off(const std::string& id) const {
 
 void Studio::when_over(const std::string& id, std::function<void()> listener) {
   const std::shared_ptr<Run> run = run_of(id);
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (run) run->listener = std::move(listener);
 }
 
 std::vector<Job> Studio::running() const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   std::vector<Job> jobs;
   for (const auto& run : runs_) {
     if (!run->over) jobs.push_back(run->job);

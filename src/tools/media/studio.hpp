@@ -4,8 +4,7 @@
 // only when someone collects it.
 #pragma once
 
-#include <mutex>
-
+#include "base/mutex.hpp"
 #include "core/message.hpp"
 #include "tools/media/job_store.hpp"
 
@@ -48,8 +47,8 @@ class Studio {
 
   const JobStore store_;
   const KeyFinder find_key_;
-  mutable std::mutex mutex_;
-  std::vector<std::shared_ptr<Run>> runs_;
+  mutable Mutex mutex_;
+  std::vector<std::shared_ptr<Run>> runs_ GUARDED_BY(mutex_);
 };
 
 }  // namespace adze::media

@@ -18,7 +18,7 @@ Change change_in(const Json& arguments) {
 Result<std::string> preview_of(Session& session, const Json& arguments, const CallContext& context) {
   if (!session.may_change(context)) {
     return fail(Code::read_only, "Memory cannot be changed {}. Put what is worth keeping in your answer.",
-                context.is_worker() ? "by a worker" : "in a scripted run");
+                context.profile().leads() ? "in a scripted run" : "by a worker");
   }
   const std::string& action = text_at(arguments, "action");
   Memory memory;

@@ -86,7 +86,6 @@ void Session::note_unverified(Transcript& transcript) {
 }
 
 Result<> Session::before_turn(AgentContext& agent, const Message* prompt, const Cancel& cancel) {
-  if (agent.is_worker()) return {};
   saves_in_turn_ = 0;
   if (prompt == nullptr) return {};
   // The session is worth more than its memory, so it goes on without.
@@ -112,12 +111,11 @@ void Session::after_call(const CallView& view, ToolResult& result) {
 }
 
 // Uses are counted now, so that no request waits for a write.
-void Session::after_turn(AgentContext& agent) {
-  if (agent.is_worker()) return;
+void Session::after_turn(AgentContext& /*agent*/) {
   const std::vector<std::int64_t> ids = std::exchange(recalled_, {});
   if (ids.empty() || access_ == Access::read_only) return;
-  const CancelScope patience({}, after(Millis(50)));
-  (void)store_->count_uses(ids, patience.token());
+  const CancelScope briefly({}, after(Millis(50)));
+  (void)store_->count_uses(ids, briefly.token());
 }
 
 }  // namespace adze::memory

@@ -22,7 +22,9 @@ class Session final : public Extension {
   // For the system prompt; empty when there is nothing. A failure is left for the first recall to report.
   std::string opening();
 
-  bool may_change(const CallContext& context) const { return access_ == Access::read_write && !context.is_worker(); }
+  bool may_change(const CallContext& context) const {
+    return access_ == Access::read_write && context.profile().leads();
+  }
   // `limit` once the turn or the session has had its saves.
   Result<> may_save(const Transcript& transcript) const;
   void count_save(Transcript& transcript);

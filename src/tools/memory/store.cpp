@@ -117,7 +117,7 @@ Result<> Store::forget(std::int64_t id, const Cancel& cancel) {
     // Until it is rewritten, the index only notes that the words are gone.
     return database_->run("INSERT INTO memory_words (memory_words) VALUES ('optimize')");
   }));
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return database_->run("PRAGMA wal_checkpoint(TRUNCATE)");
 }
 
@@ -154,7 +154,7 @@ Result<Memories> Store::select(const Selection& selection, const Cancel& cancel)
 }
 
 Result<> Store::transact(Intent intent, const Cancel& cancel, const std::function<Result<>()>& work) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (!database_ && !os::exists(file_)) return {};
   if (!database_) TRY(connect(cancel));
   database_->set_cancel(cancel);

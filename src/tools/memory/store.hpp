@@ -4,9 +4,9 @@
 #pragma once
 
 #include <array>
-#include <mutex>
 
 #include "base/json.hpp"
+#include "base/mutex.hpp"
 #include "tools/memory/database.hpp"
 
 namespace adze::memory {
@@ -98,13 +98,13 @@ class Store {
   const Path workspace_;
   const std::string brand_;
 
-  std::mutex mutex_;
-  std::optional<Database> database_;
-  std::string project_;  // these two are set with the database
-  std::string owners_;   // a JSON array of all that are visible
+  Mutex mutex_;
+  std::optional<Database> database_ GUARDED_BY(mutex_);
+  std::string project_ GUARDED_BY(mutex_);  // these two are set with the database
+  std::string owners_ GUARDED_BY(mutex_);   // a JSON array of all that are visible
   // Listing them takes longer than a search, so the list is kept until a write may have changed it.
-  Candidates candidates_;
-  std::optional<std::int64_t> listed_at_;  // SQLite's count of other connections' writes
+  Candidates candidates_ GUARDED_BY(mutex_);
+  std::optional<std::int64_t> listed_at_ GUARDED_BY(mutex_);  // SQLite's count of other connections' writes
 };
 
 }  // namespace adze::memory

@@ -1,4 +1,5 @@
 // The `glob` tool.
+#include "base/mutex.hpp"
 #include "tools/search/block_reader.hpp"
 #include "tools/search/scope.hpp"
 #include "tools/search/search.hpp"
@@ -6,19 +7,21 @@
 namespace adze {
 namespace {
 
-Result<ToolResult> run_glob(const SearchScope& scope, std::string_view pattern, std::uint64_t offset,
+Result<ToolResult> run_glob(std::span<const SearchScope> scopes, std::string_view pattern, std::uint64_t offset,
                             const Cancel& cancel) {
   std::vector<BlockReader> readers(walk_threads(), BlockReader({.read = 2 * BlockReader::binary_test_bytes}));
-  std::mutex mutex;
+  Mutex mutex;
   std::vector<std::string> paths;
-  const auto visit = [&](const WalkEntry& entry) -> Result<> {
+  const auto visit = [&](const SearchScope& scope, const WalkEntry& entry) -> Result<> {
     // A file that cannot be read is there all the same.
     if (const auto file = entry.open()) TRY(readers[entry.thread].start(file->get()));
-    const std::scoped_lock lock(mutex);
-    paths.emplace_back(entry.path);
+    const Lock lock(mutex);
+    paths.push_back(scope.workspace().name_of(entry.path));
     return {};
   };
-  const LeftOut left_out = TRY(scope.for_each_file(visit, cancel));
+  LeftOut left_out;
+  for (const SearchScope& scope : scopes)
+    TRY(scope.for_each_file(std::bind_front(visit, std::cref(scope)), left_out, cancel));
   std::ranges::sort(paths);
   ToolResult result = page_of_paths(paths, offset);
   if (paths.empty() && left_out.binary.count() > 0) result.text = "No text file matches.";
@@ -29,18 +32,19 @@ Result<ToolResult> run_glob(const SearchScope& scope, std::string_view pattern, 
   return result;
 }
 
-Result<Prepared> prepare_glob(const Workspace& workspace, const Json& arguments) {
+Result<Prepared> prepare_glob(const FolderSet& folders, const Json& arguments) {
   const std::string& pattern = text_at(arguments, "pattern");
   if (pattern.empty()) return fail(Code::invalid_arguments, "`pattern` is empty. `*` lists every file.");
-  const SearchScope scope = TRY(SearchScope::of(workspace, arguments, pattern));
-  return scope.prepared(pattern, [scope, pattern, offset = integer_at(arguments, "offset")](CallContext& call) {
-    return run_glob(scope, pattern, offset, call.cancel());
-  });
+  const std::vector<SearchScope> scopes = TRY(SearchScope::of(folders, arguments, pattern));
+  return scopes.front().prepared(pattern,
+                                 [scopes, pattern, offset = integer_at(arguments, "offset")](CallContext& call) {
+                                   return run_glob(scopes, pattern, offset, call.cancel());
+                                 });
 }
 
 }  // namespace
 
-Tool glob_tool(const Workspace& workspace) {
+Tool glob_tool(const FolderSet& folders) {
   return {
       .name = "glob",
       .summary = "find files by name",
@@ -53,8 +57,8 @@ Tool glob_tool(const Workspace& workspace) {
       .tier = Tier::read,
       .lane = Lane::reads,
       .deferred = false,
-      .prepare = [&workspace](const Json& arguments,
-                              CallContext& /*context*/) { return prepare_glob(workspace, arguments); },
+      .prepare = [&folders](const Json& arguments,
+                            CallContext& /*context*/) { return prepare_glob(folders, arguments); },
   };
 }
 

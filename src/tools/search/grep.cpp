@@ -16,7 +16,7 @@ constexpr std::size_t most_files_counted_as_read = 10;
 struct GrepCall {
   enum class Gives : std::uint8_t { lines, paths, counts };
 
-  SearchScope scope;
+  std::vector<SearchScope> scopes;
   LineMatcher matcher;
   Gives gives = Gives::lines;
   bool definitions = false;
@@ -37,8 +37,8 @@ ToolResult page_of_counts(std::span<const MatchingFile> files, std::uint64_t off
   ToolResult result{.text = fmt::format("{} in {}\n", counted(total, "matching line"), counted(files.size(), "file")),
                     .data = {{"counts", Json::array()}, {"files", files.size()}}};
   for (const MatchingFile& file : files.subspan(page.first, page.end - page.first)) {
-    result.text += fmt::format("{}:{}\n", escaped_name(file.path), file.count);
-    result.data["counts"].push_back({{"path", path_as_data(file.path)}, {"count", file.count}});
+    result.text += fmt::format("{}:{}\n", file.path.shown(), file.count);
+    result.data["counts"].push_back({{"path", path_as_data(file.path.name())}, {"count", file.count}});
   }
   page.describe(result, "file");
   result.data["total"] = total;
@@ -64,8 +64,8 @@ Result<ToolResult> page_of_lines(const GrepCall& call, MatchingFiles& found, con
   const ResultPage page(call.offset, total_lines(found.files));
   const LineMatcher matcher = call.definitions ? TRY(LineMatcher::compile("", {})) : call.matcher;
   BlockReader reader;
-  const auto lines_of = [&](const std::string& path, const LineWindow& window) -> Result<std::vector<ShownLine>> {
-    const os::Fd file = TRY(call.scope.workspace().folder().open_to_read(path));
+  const auto lines_of = [&](const ResolvedPath& path, const LineWindow& window) -> Result<std::vector<ShownLine>> {
+    const os::Fd file = TRY(path.folder->folder().open_to_read(path.beneath));
     TRY(reader.start(file.get()));
     return show_lines(reader, matcher, window, cancel);
   };
@@ -76,13 +76,14 @@ Result<ToolResult> page_of_lines(const GrepCall& call, MatchingFiles& found, con
     const std::uint64_t end = std::min(page.end, before + file.count);
     const std::uint64_t skip = first - std::exchange(before, before + file.count);
     if (first >= end) continue;
-    const auto version = counts_as_read ? Seen::version_of(call.scope.workspace(), file.path) : cancelled();
+    const auto version = counts_as_read ? Seen::version_of(file.path) : cancelled();
+    const std::string name = file.path.name();
     if (const auto lines = lines_of(file.path, {skip, end - first, call.context, file.lines})) {
       // A file that was read before keeps that state, so that what changed elsewhere in it still makes it stale.
-      if (const Seen seen(caller.transcript()); version && !seen.has(file.path)) seen.mark(file.path, *version);
-      append_lines(result, file.path, *lines, call.context > 0);
+      if (const Seen seen(caller.transcript()); version && !seen.has(name)) seen.mark(name, *version);
+      append_lines(result, name, *lines, call.context > 0);
     } else {
-      found.left_out.unreadable.add(file.path);
+      found.left_out.unreadable.add(name);
     }
   }
   if (cancel.stop_requested()) return cancelled();
@@ -90,16 +91,22 @@ Result<ToolResult> page_of_lines(const GrepCall& call, MatchingFiles& found, con
   return result;
 }
 
-Result<ToolResult> run_grep(const GrepCall& call, SearchIndex& index, const CallContext& caller) {
+Result<ToolResult> run_grep(const GrepCall& call, SearchIndexes& indexes, const CallContext& caller) {
   const Cancel& cancel = caller.cancel();
   const std::uint64_t enough = call.gives == GrepCall::Gives::paths ? 1 : UINT64_MAX;
-  // One file is simply read, so that the result can say when it is binary.
-  SearchIndex::Query query =
-      index.query(call.scope.is_one_file() ? std::vector<std::string>() : call.matcher.literals());
-  MatchingFiles found = TRY(call.definitions ? files_with_definitions(call.scope, query, call.matcher, cancel)
-                                             : files_with_lines(call.scope, query, call.matcher, enough, cancel));
-  index.catch_up(query, call.scope.walk_options());
-  std::ranges::sort(found.files, {}, &MatchingFile::path);
+  MatchingFiles found;
+  for (const SearchScope& scope : call.scopes) {
+    SearchIndex& index = indexes.of(scope.workspace());
+    // One file is simply read, so that the result can say when it is binary.
+    SearchIndex::Query query = index.query(scope.is_one_file() ? std::vector<std::string>() : call.matcher.literals());
+    const std::ptrdiff_t earlier = std::ssize(found.files);
+    TRY(call.definitions ? files_with_definitions(scope, query, call.matcher, found, cancel)
+                         : files_with_lines(scope, query, call.matcher, enough, found, cancel));
+    index.catch_up(query, scope.walk_options());
+    std::ranges::sort(found.files.begin() + earlier, found.files.end(), {},
+                      [](const MatchingFile& file) -> const std::string& { return file.path.beneath; });
+  }
+
   ToolResult result;
   if (call.gives == GrepCall::Gives::lines) {
     result = TRY(page_of_lines(call, found, caller));
@@ -108,11 +115,11 @@ Result<ToolResult> run_grep(const GrepCall& call, SearchIndex& index, const Call
   } else {
     std::vector<std::string> paths;
     paths.reserve(found.files.size());
-    for (MatchingFile& file : found.files) paths.push_back(std::move(file.path));
+    for (const MatchingFile& file : found.files) paths.push_back(file.path.name());
     result = page_of_paths(paths, call.offset);
   }
   // Most trees hold binary files, and nobody expects a search to look into them.
-  if (!call.scope.is_one_file()) found.left_out.binary = {};
+  if (!call.scopes.front().is_one_file()) found.left_out.binary = {};
   if (found.files.empty()) result.text += call.hint;
   result.text += found.left_out.notes(found.files.empty());
   return result;
@@ -125,18 +132,18 @@ bool looks_like_a_call(std::string_view pattern) {
   return std::isalnum(static_cast<unsigned char>(pattern[bracket - 1])) != 0;
 }
 
-Result<Prepared> prepare_grep(const Workspace& workspace, const std::shared_ptr<SearchIndex>& index,
+Result<Prepared> prepare_grep(const FolderSet& folders, const std::shared_ptr<SearchIndexes>& indexes,
                               const Json& arguments) {
   const std::string& pattern = text_at(arguments, "pattern");
   const bool literal = flag_at(arguments, "literal");
-  SearchScope scope = TRY(SearchScope::of(workspace, arguments, text_at(arguments, "glob")));
+  const std::vector<SearchScope> scopes = TRY(SearchScope::of(folders, arguments, text_at(arguments, "glob")));
   const bool ignore_case = flag_at(arguments, "ignoreCase");
   auto compiled = LineMatcher::compile(pattern, {.literal = literal, .ignore_case = ignore_case});
   // A bad pattern is most often code that was meant as text, so the error shows what that would find.
   const auto bad_pattern = compiled ? std::nullopt : std::optional(compiled.error());
   if (bad_pattern) compiled = LineMatcher::compile(pattern, {.literal = true, .ignore_case = ignore_case});
   LineMatcher matcher = TRY(std::move(compiled));
-  GrepCall call{.scope = scope,
+  GrepCall call{.scopes = scopes,
                 .matcher = std::move(matcher),
                 .definitions = flag_at(arguments, "definitions"),
                 .context = static_cast<std::size_t>(std::min(integer_at(arguments, "context"), max_context_lines)),
@@ -152,8 +159,8 @@ Result<Prepared> prepare_grep(const Workspace& workspace, const std::shared_ptr<
   } else if (!literal && looks_like_a_call(pattern)) {
     call.hint = " In a regex ( ) only group. Search for the name alone, or write \\( and \\).";
   }
-  return scope.prepared(pattern, [call, index, bad_pattern](CallContext& context) -> Result<ToolResult> {
-    ToolResult result = TRY(run_grep(call, *index, context));
+  return scopes.front().prepared(pattern, [call, indexes, bad_pattern](CallContext& context) -> Result<ToolResult> {
+    ToolResult result = TRY(run_grep(call, *indexes, context));
     if (!bad_pattern) return result;
     const bool found = integer_at(result.data, "total") > 0;
     return fail(bad_pattern->code, "{}{}", bad_pattern->message,
@@ -163,8 +170,7 @@ Result<Prepared> prepare_grep(const Workspace& workspace, const std::shared_ptr<
 
 }  // namespace
 
-Tool grep_tool(const Workspace& workspace) {
-  const auto index = std::make_shared<SearchIndex>(workspace, SearchIndex::Limits());
+Tool grep_tool(const FolderSet& folders, std::shared_ptr<SearchIndexes> indexes) {
   return {
       .name = "grep",
       .summary = "search the text of files",
@@ -185,8 +191,9 @@ Tool grep_tool(const Workspace& workspace) {
       .lane = Lane::reads,
       .deferred = false,
       .aliases = {"local.search"},
-      .prepare = [&workspace, index](const Json& arguments,
-                                     CallContext& /*context*/) { return prepare_grep(workspace, index, arguments); },
+      .prepare = [&folders, indexes = std::move(indexes)](
+                     const Json& arguments,
+                     CallContext& /*context*/) { return prepare_grep(folders, indexes, arguments); },
   };
 }
 

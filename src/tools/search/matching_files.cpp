@@ -65,7 +65,7 @@ struct DefinitionSearcher : Searcher {
     return {};
   }
 
-  Result<> run_ctags(const LineMatcher& names, const Cancel& cancel) {
+  Result<> run_ctags(const Workspace& folder, const LineMatcher& names, const Cancel& cancel) {
     const auto batch = std::exchange(sources, {});
     bytes = 0;
     const auto declared = TRY(find_declarations(batch, cancel));
@@ -75,7 +75,7 @@ struct DefinitionSearcher : Searcher {
         if (declaration.line > 0 && names.matches(declaration.name)) lines.push_back(declaration.line);
       }
       lines.erase(std::ranges::unique(lines).begin(), lines.end());
-      if (!lines.empty()) files.push_back({batch[index].path, lines.size(), std::move(lines)});
+      if (!lines.empty()) files.push_back({folder.at(batch[index].path), lines.size(), std::move(lines)});
     }
     return {};
   }
@@ -83,8 +83,8 @@ struct DefinitionSearcher : Searcher {
 
 }  // namespace
 
-Result<MatchingFiles> files_with_lines(const SearchScope& scope, SearchIndex::Query& index, const LineMatcher& matcher,
-                                       std::uint64_t enough, const Cancel& cancel) {
+Result<> files_with_lines(const SearchScope& scope, SearchIndex::Query& index, const LineMatcher& matcher,
+                          std::uint64_t enough, MatchingFiles& found, const Cancel& cancel) {
   std::vector<Searcher> searchers(walk_threads());
   ProtectedInodes secrets(scope.workspace());
   const auto visit = [&](const WalkEntry& entry) -> Result<> {
@@ -92,17 +92,17 @@ Result<MatchingFiles> files_with_lines(const SearchScope& scope, SearchIndex::Qu
     Searcher& searcher = searchers[entry.thread];
     const os::Fd file = TRY(entry.open());
     const std::uint64_t count = TRY(searcher.count(file.get(), matcher, enough, cancel));
-    if (count > 0 && !secrets.include(file.get(), cancel)) searcher.files.push_back({std::string(entry.path), count});
+    if (count > 0 && !secrets.include(file.get(), cancel))
+      searcher.files.push_back({scope.workspace().at(std::string(entry.path)), count});
     return {};
   };
-  MatchingFiles found;
-  found.left_out = TRY(scope.for_each_file(visit, cancel));
+  TRY(scope.for_each_file(visit, found.left_out, cancel));
   for (Searcher& searcher : searchers) std::ranges::move(searcher.files, std::back_inserter(found.files));
-  return found;
+  return {};
 }
 
-Result<MatchingFiles> files_with_definitions(const SearchScope& scope, SearchIndex::Query& index,
-                                             const LineMatcher& names, const Cancel& cancel) {
+Result<> files_with_definitions(const SearchScope& scope, SearchIndex::Query& index, const LineMatcher& names,
+                                MatchingFiles& found, const Cancel& cancel) {
   // ctags is slow, so it gets only the files that mention such a name.
   const LineMatcher mentions = TRY(names.loosened());
   std::vector<DefinitionSearcher> searchers(walk_threads());
@@ -113,18 +113,19 @@ Result<MatchingFiles> files_with_definitions(const SearchScope& scope, SearchInd
     const os::Fd file = TRY(entry.open());
     if (TRY(searcher.count(file.get(), mentions, 1, cancel)) == 0 || secrets.include(file.get(), cancel)) return {};
     TRY(searcher.add(entry.path, file.get(), cancel));
-    if (searcher.bytes >= DefinitionSearcher::batch_bytes) searcher.outcome = searcher.run_ctags(names, cancel);
+    if (searcher.bytes >= DefinitionSearcher::batch_bytes)
+      searcher.outcome = searcher.run_ctags(scope.workspace(), names, cancel);
     return {};
   };
-  MatchingFiles found;
-  found.left_out = TRY(scope.for_each_file(visit, cancel));
+  TRY(scope.for_each_file(visit, found.left_out, cancel));
   for (DefinitionSearcher& searcher : searchers) {
     TRY(searcher.outcome);
     // The first runs even on nothing, so that a missing ctags is always told.
-    if (!searcher.sources.empty() || &searcher == &searchers.front()) TRY(searcher.run_ctags(names, cancel));
+    if (!searcher.sources.empty() || &searcher == &searchers.front())
+      TRY(searcher.run_ctags(scope.workspace(), names, cancel));
     std::ranges::move(searcher.files, std::back_inserter(found.files));
   }
-  return found;
+  return {};
 }
 
 }  // namespace adze

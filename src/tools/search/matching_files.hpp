@@ -8,7 +8,7 @@
 namespace adze {
 
 struct MatchingFile {
-  std::string path;
+  ResolvedPath path;
   std::uint64_t count = 0;
   std::vector<std::uint64_t> lines;  // their numbers, in a search for definitions alone
 };
@@ -18,12 +18,14 @@ struct MatchingFiles {
   LeftOut left_out;
 };
 
+// Both add to `found`.
+
 // Stops counting in a file at `enough` lines.
-Result<MatchingFiles> files_with_lines(const SearchScope& scope, SearchIndex::Query& index, const LineMatcher& matcher,
-                                       std::uint64_t enough, const Cancel& cancel);
+Result<> files_with_lines(const SearchScope& scope, SearchIndex::Query& index, const LineMatcher& matcher,
+                          std::uint64_t enough, MatchingFiles& found, const Cancel& cancel);
 
 // The lines that declare a name which `names` matches.
-Result<MatchingFiles> files_with_definitions(const SearchScope& scope, SearchIndex::Query& index,
-                                             const LineMatcher& names, const Cancel& cancel);
+Result<> files_with_definitions(const SearchScope& scope, SearchIndex::Query& index, const LineMatcher& names,
+                                MatchingFiles& found, const Cancel& cancel);
 
 }  // namespace adze

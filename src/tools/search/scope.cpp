@@ -1,5 +1,6 @@
 #include "tools/search/scope.hpp"
 
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 
 namespace adze {
@@ -29,13 +30,38 @@ std::string LeftOut::notes(bool found_nothing) const {
   return text;
 }
 
-Result<SearchScope> SearchScope::of(const Workspace& workspace, const Json& arguments, std::string_view glob) {
-  SearchScope scope(workspace);
-  const std::string& path = text_at(arguments, "path");
-  const std::string start = TRY(workspace.resolve(path.empty() ? "." : path, Access::read));
-  if (!os::exists(workspace.root() / start)) return missing_file(workspace.folder(), start);
-  scope.options_ = {.start = start,
-                    .ignoring = flag_at(arguments, "includeIgnored") ? Ignoring::nothing : Ignoring::as_search};
+Result<std::vector<SearchScope>> SearchScope::of(const FolderSet& folders, const Json& arguments,
+                                                 std::string_view glob) {
+  std::string path = text_at(arguments, "path");
+  // Results name a file of another folder as `../lib/a.py`, so a glob may well start that way too.
+  for (const FolderSet::Added& added : path.empty() ? folders.added() : std::vector<FolderSet::Added>()) {
+    for (const Path& root : {added.root.lexically_relative(folders.main().root()), added.root}) {
+      if (!path.empty() || !glob.starts_with(root.native() + '/')) continue;
+      path = root;
+      glob.remove_prefix(path.size());
+    }
+  }
+  const std::string anchored = path != text_at(arguments, "path") ? fmt::format(".{}", glob) : std::string(glob);
+  const ResolvedPath start = TRY(folders.resolve(path.empty() ? "." : path, Access::read));
+  if (!os::exists(start.absolute())) return missing_file(start);
+  const Ignoring ignoring = flag_at(arguments, "includeIgnored") ? Ignoring::nothing : Ignoring::as_search;
+
+  std::vector<SearchScope> scopes = {TRY(at(start, ignoring, anchored))};
+  for (const Workspace* other : folders.writable()) {
+    const bool inner = std::ranges::count(start.folder->inner_folders(),
+                                          other->root().lexically_relative(start.folder->root()).native()) > 0;
+    if (path.empty() ? other != start.folder : inner && is_within(other->root(), start.absolute())) {
+      scopes.push_back(TRY(at(other->at(""), ignoring, anchored)));
+    }
+  }
+  return scopes;
+}
+
+Result<SearchScope> SearchScope::at(const ResolvedPath& place, Ignoring ignoring, std::string_view glob) {
+  SearchScope scope(place);
+  const Workspace& workspace = *place.folder;
+  const std::string& start = place.beneath;
+  scope.options_ = {.start = start, .ignoring = ignoring};
   scope.one_file_ = !os::is_folder(workspace.root() / start);
   scope.base_ = scope.one_file_ ? start.substr(0, start.rfind('/') + 1) : start + (start.empty() ? "" : "/");
 
@@ -66,13 +92,12 @@ bool SearchScope::covers(const WalkEntry& entry) const {
   return glob_->matches(path, [this](const std::string& other) { return exists(other); }) != glob_excludes_;
 }
 
-Result<LeftOut> SearchScope::for_each_file(const std::function<Result<>(const WalkEntry&)>& visit,
-                                           const Cancel& cancel) const {
-  LeftOut left_out;
-  std::mutex mutex;
+Result<> SearchScope::for_each_file(const std::function<Result<>(const WalkEntry&)>& visit, LeftOut& left_out,
+                                    const Cancel& cancel) const {
+  Mutex mutex;
   const auto note = [&](SomePaths& list, const WalkEntry& entry) {
-    const std::scoped_lock lock(mutex);
-    list.add(entry.path);
+    const Lock lock(mutex);
+    list.add(workspace_->name_of(entry.path));
   };
   WalkOptions options = options_;
   options.on_ignored = [&](const WalkEntry& entry) {
@@ -80,8 +105,8 @@ Result<LeftOut> SearchScope::for_each_file(const std::function<Result<>(const Wa
   };
   const auto on_entry = [&](const WalkEntry& entry) {
     if (!covers(entry)) return false;
-    if (entry.is_folder()) return true;
-    if (workspace_->is_protected(entry.path)) return false;
+    if (entry.is_folder()) return std::ranges::count(workspace_->inner_folders(), entry.path) == 0;
+    if (workspace_->is_hidden(entry.path)) return false;
     if (const auto visited = visit(entry); !visited) {
       switch (visited.error().code) {
         case Code::not_found: break;  // removed since it was listed
@@ -93,19 +118,17 @@ Result<LeftOut> SearchScope::for_each_file(const std::function<Result<>(const Wa
     return false;
   };
   const WalkReport report = TRY(walk(*workspace_, options, on_entry, cancel));
-  for (const std::string& folder : report.unreadable) left_out.unreadable.add(folder + '/');
-  return left_out;
+  for (const std::string& folder : report.unreadable) left_out.unreadable.add(workspace_->name_of(folder) + '/');
+  return {};
 }
 
 Prepared SearchScope::prepared(std::string_view pattern, std::function<Result<ToolResult>(CallContext&)> run) const {
-  const std::string& start = options_.start;
-  return {.effects = {.tier = Tier::read,
-                      .danger = Danger::observing,
-                      .plan_safe = true,
-                      .retry_safe = true,
-                      .reads = {start}},
-          .subject = excerpt(pattern, 120) + (start.empty() ? "" : " in " + excerpt(start, 120)),
-          .run = std::move(run)};
+  const std::string start = start_.name();
+  Prepared prepared{.effects = {.tier = Tier::read, .danger = Danger::observing, .plan_safe = true, .retry_safe = true},
+                    .subject = excerpt(pattern, 120) + (start.empty() ? "" : " in " + excerpt(start, 120)),
+                    .run = std::move(run)};
+  note_use(prepared.effects, start_, Access::read);
+  return prepared;
 }
 
 void ResultPage::describe(ToolResult& result, std::string_view noun) const {

@@ -5,6 +5,7 @@
 #include "core/context.hpp"
 #include "core/tool.hpp"
 #include "tools/search/glob_pattern.hpp"
+#include "workspace/folder_set.hpp"
 #include "workspace/names.hpp"
 #include "workspace/walk/walk.hpp"
 
@@ -36,24 +37,28 @@ struct LeftOut {
 class SearchScope {
  public:
   // From `path` and `includeIgnored`. An empty `glob` lets every file in; one after `!` names those to leave out.
-  static Result<SearchScope> of(const Workspace& workspace, const Json& arguments, std::string_view glob);
+  // Gives one scope for each folder that the call covers.
+  static Result<std::vector<SearchScope>> of(const FolderSet& folders, const Json& arguments, std::string_view glob);
 
   const Workspace& workspace() const { return *workspace_; }
   const WalkOptions& walk_options() const { return options_; }
   bool is_one_file() const { return one_file_; }
 
-  // Visits each regular file that is not protected, from several threads. `not_text` and `too_large` from a visit put
+  // Visits each regular file that is not hidden, from several threads. `not_text` and `too_large` from a visit put
   // the file among the binary and the large ones, and another error among the unreadable.
-  Result<LeftOut> for_each_file(const std::function<Result<>(const WalkEntry&)>& visit, const Cancel& cancel) const;
+  Result<> for_each_file(const std::function<Result<>(const WalkEntry&)>& visit, LeftOut& left_out,
+                         const Cancel& cancel) const;
 
   Prepared prepared(std::string_view pattern, std::function<Result<ToolResult>(CallContext&)> run) const;
 
  private:
-  explicit SearchScope(const Workspace& workspace) : workspace_(&workspace) {}
+  explicit SearchScope(const ResolvedPath& start) : workspace_(start.folder), start_(start) {}
+  static Result<SearchScope> at(const ResolvedPath& place, Ignoring ignoring, std::string_view glob);
   bool covers(const WalkEntry& entry) const;
   bool exists(const std::string& path) const;
 
   const Workspace* workspace_;
+  ResolvedPath start_;
   WalkOptions options_;
   std::string base_;  // the folder that the glob starts in: empty, or with a final `/`
   bool one_file_ = false;

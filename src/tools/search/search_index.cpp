@@ -88,18 +88,18 @@ bool SearchIndex::Query::rules_out(const WalkEntry& file) {
 }
 
 std::shared_ptr<const SearchIndex::Summaries> SearchIndex::current() const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return summaries_;
 }
 
 void SearchIndex::publish(SummaryList list) {
   auto other = std::make_shared<const Summaries>(std::move(list));
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   summaries_.swap(other);
 }
 
 void SearchIndex::catch_up(const Query& done, const WalkOptions& walked) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (done.unknown_files_ < limits_.least_files || Clock::now() < resting_until_ || busy_.exchange(true)) return;
   const WalkOptions options{.start = walked.start, .ignoring = walked.ignoring, .parallel = false};
   builder_ = std::jthread([this, options](const Cancel& cancel) {
@@ -157,7 +157,7 @@ void SearchIndex::summarise(std::span<const std::string> paths, const Cancel& ca
   const std::size_t still_unknown = paths.size() - (summaries.size() - known_before);
   publish(std::move(summaries));
   // Otherwise each search of a tree that does not fit would start this work again.
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (still_unknown >= limits_.least_files) resting_until_ = after(Millis(60'000));
 }
 

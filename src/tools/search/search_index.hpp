@@ -5,8 +5,8 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 
+#include "base/mutex.hpp"
 #include "tools/search/gram_filter.hpp"
 #include "workspace/walk/walk.hpp"
 
@@ -77,11 +77,24 @@ class SearchIndex {
 
   const Workspace& workspace_;
   const Limits limits_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::shared_ptr<const Summaries> summaries_ = std::make_shared<const Summaries>(SummaryList());
-  Deadline resting_until_;
+  Deadline resting_until_ GUARDED_BY(mutex_);
   std::atomic<bool> busy_ = false;
   std::jthread builder_;  // last, so that it ends first
+};
+
+// An index for each folder, made at its first search. Thread-safe.
+class SearchIndexes {
+ public:
+  SearchIndex& of(const Workspace& folder) {
+    const Lock lock(mutex_);
+    return indexes_.try_emplace(&folder, folder, SearchIndex::Limits()).first->second;
+  }
+
+ private:
+  Mutex mutex_;
+  std::map<const Workspace*, SearchIndex> indexes_ GUARDED_BY(mutex_);
 };
 
 }  // namespace adze

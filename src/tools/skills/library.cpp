@@ -3,7 +3,8 @@
 #include "base/text.hpp"
 #include "os/environment.hpp"
 #include "os/listing.hpp"
-#include "tools/skills/front_matter.hpp"
+#include "workspace/front_matter.hpp"
+#include "workspace/setup_files.hpp"
 #include "workspace/text_file.hpp"
 
 namespace adze::skills {
@@ -37,13 +38,55 @@ Result<> check_link(const Path& file, const Path& project) {
   return fail(Code::outside_workspace, "It is a link to a file outside the project");
 }
 
-Result<std::pair<FrontMatter, std::string>> read_skill(const Path& file) {
+Result<std::string> read_skill(const Path& file) {
   auto bytes = os::read_regular_file(file, max_skill_bytes);
   if (!bytes) return fail(bytes.error().code, "{}", replace_all(bytes.error().message, file.native() + ": ", ""));
   if (is_utf16(encoding_of(*bytes))) bytes = decode_text(*bytes).text;
   if (bytes->contains('\0')) return fail(Code::not_text, "It is not text");
-  FrontMatter front = TRY(read_front_matter(*bytes));
-  return std::pair(std::move(front), std::move(*bytes));
+  return bytes;
+}
+
+// One word, so that it can be typed as a command.
+std::string as_word(std::string_view name) { return replace_all(excerpt(name, max_name_bytes), " ", "-"); }
+
+Result<Skill> skill_in(const Path& file, const Source& source) {
+  if (!source.commands) TRY(check_link(file, source.project != nullptr ? source.project->root() : Path()));
+  const std::string content =
+      TRY(source.commands ? read_setup_file(file, source.project, max_skill_bytes) : read_skill(file));
+  // A command may well start with a line of dashes.
+  const FrontMatter front =
+      source.commands ? FrontMatter::of(content).value_or(FrontMatter()) : TRY(FrontMatter::of(content));
+  Skill skill{.description = front.text("description"),
+              .file = file,
+              .for_model = !source.commands && !front.flag("disable-model-invocation", false),
+              .for_user = front.flag("user-invocable", true),
+              .is_command = source.commands,
+              .plugin = source.plugin,
+              .of_project = source.project != nullptr,
+              .argument_hint = front.text("argument-hint"),
+              .model = front.text("model"),
+              .allowed_tools = front.list("allowed-tools", ", ")};
+  if (ascii_lower(front.text("context")) == "fork") skill.agent = front.text("agent");
+  skill.has_hooks = front.has("hooks");
+  if (source.commands) {
+    skill.name = as_word(replace_all(file.lexically_relative(source.folder).replace_extension().native(), "/", ":"));
+    skill.short_name = as_word(file.stem().native());
+    const std::string_view body = trim(std::string_view(content).substr(front.body_offset()));
+    const std::string_view first_line = body.substr(0, body.find('\n'));
+    if (skill.description.empty())
+      skill.description =
+          excerpt(first_line.substr(std::min(first_line.find_first_not_of("# "), first_line.size())), 200);
+  } else {
+    if (!front.is_present())
+      return fail(Code::failed, "It has no front matter: `name` and `description` between two `---` lines, at the top");
+    if (skill.description.empty()) return fail(Code::failed, "Its front matter has no `description`");
+    const std::string name = front.text("name");
+    skill.name = as_word(name.empty() ? file.parent_path().filename().native() : name);
+    skill.short_name = file.parent_path().filename();
+  }
+  if (!source.plugin_name.empty()) skill.name = fmt::format("{}:{}", as_word(source.plugin_name), skill.name);
+  skill.description.resize(after_characters(skill.description, max_description_characters));
+  return skill;
 }
 
 // The nearest first.
@@ -70,17 +113,12 @@ std::vector<std::string> other_files(const Skill& skill) {
 
 }  // namespace
 
-Library::Library(const Path& workspace, std::span<const std::string> disabled) {
-  const auto scan_beneath = [this](const Path& folder, const Path& project) {
-    for (const char* name : {".adze/skills", ".agents/skills", ".claude/skills"}) scan(folder / name, project);
-  };
-  const Path project = project_root(workspace);
-  const Path home = os::home_folder();
-  for (Path folder = workspace;; folder = folder.parent_path()) {
-    if (folder != home) scan_beneath(folder, project);
-    if (folder == project) break;
+Library::Library(std::span<const Source> sources, std::span<const std::string> disabled) {
+  for (const Source& source : sources) {
+    if (!source.commands) scan(source);
+    for (const Path& file : source.commands ? find_setup_files(source.folder, ".md") : std::vector<Path>())
+      add(file, source);
   }
-  scan_beneath(home, "");
 
   const auto folded_name = [](const Skill& skill) { return ascii_lower(skill.name); };
   std::ranges::stable_sort(skills_, {}, folded_name);
@@ -90,7 +128,8 @@ Library::Library(const Path& workspace, std::span<const std::string> disabled) {
   }
 }
 
-void Library::scan(const Path& root, const Path& project) {
+void Library::scan(const Source& source) {
+  const Path& root = source.folder;
   std::vector<std::pair<Path, int>> folders = {{root, 0}};
   for (std::size_t i = 0; i < folders.size(); ++i) {
     if (i > max_folders) {
@@ -104,9 +143,7 @@ void Library::scan(const Path& root, const Path& project) {
       if (depth > 0 && ascii_lower(entry.name) == "skill.md") file = folder / entry.name;
     }
     if (!file.empty()) {
-      if (const auto added = add(file, project); !added) {
-        warnings_.push_back(fmt::format("The skill {} was skipped. {}.", file.native(), added.error().message));
-      }
+      add(file, source);
       continue;
     }
     for (const os::Listed& entry : entries) {
@@ -118,28 +155,28 @@ void Library::scan(const Path& root, const Path& project) {
   }
 }
 
-Result<> Library::add(const Path& file, const Path& project) {
-  TRY(check_link(file, project));
-  FrontMatter front = TRY(read_skill(file)).first;
-  const std::string name = front.name.empty() ? file.parent_path().filename().native() : front.name;
-  front.description.resize(after_characters(front.description, max_description_characters));
-  // One word, so that it can be typed as a command.
-  skills_.push_back({.name = replace_all(excerpt(name, max_name_bytes), " ", "-"),
-                     .description = std::move(front.description),
-                     .file = file,
-                     .for_model = front.for_model,
-                     .for_user = front.for_user});
-  return {};
+void Library::add(const Path& file, const Source& source) {
+  const std::string_view kind = source.commands ? "command" : "skill";
+  auto skill = skill_in(file, source);
+  if (!skill) {
+    const std::string& why = skill.error().message;
+    warnings_.push_back(
+        fmt::format("The {} {} was skipped. {}{}", kind, file.native(), why, why.ends_with('.') ? "" : "."));
+    return;
+  }
+  if (skill->has_hooks) warnings_.push_back(fmt::format("The `hooks` of the {} {} are not run.", kind, file.native()));
+  skills_.push_back(std::move(*skill));
 }
 
 const Skill* Library::find(std::string_view name) const {
   const std::string wanted = ascii_lower(replace_all(trim(name), " ", "-"));
   auto found = std::ranges::find(skills_, wanted, [](const Skill& skill) { return ascii_lower(skill.name); });
-  if (found == skills_.end()) {
-    found = std::ranges::find(
-        skills_, wanted, [](const Skill& skill) { return ascii_lower(skill.file.parent_path().filename().native()); });
-  }
-  return found == skills_.end() ? nullptr : &*found;
+  if (found != skills_.end()) return &*found;
+  const auto short_name = [](const Skill& skill) { return ascii_lower(skill.short_name); };
+  found = std::ranges::find(skills_, wanted, short_name);
+  const bool unique =
+      found != skills_.end() && (!found->is_command || std::ranges::count(skills_, wanted, short_name) == 1);
+  return unique ? &*found : nullptr;
 }
 
 std::string Library::catalogue() const {
@@ -161,21 +198,23 @@ std::string Library::catalogue() const {
   }
 }
 
-Result<std::string> instructions_of(const Skill& skill, std::string_view arguments) {
-  const auto read = read_skill(skill.file);
-  if (!read) return fail(read.error().code, "Cannot load {}. {}.", skill.file.native(), read.error().message);
-  const std::string folder = skill.file.parent_path();
-  std::string body(trim(plain_text(std::string_view(read->second).substr(read->first.body_offset))));
-  body = replace_all(body, "${CLAUDE_SKILL_DIR}", folder);
-  if (!arguments.empty()) {
-    body = body.contains("$ARGUMENTS") ? replace_all(body, "$ARGUMENTS", arguments)
-                                       : fmt::format("{}\n\nThe user adds: {}", body, arguments);
-  }
-  std::string text = fmt::format("The skill {}. Its paths are relative to {}.", skill.name, folder);
+Result<std::string> body_of(const Skill& skill) {
+  const auto content = read_skill(skill.file);
+  if (!content) return fail(content.error().code, "Cannot load {}. {}.", skill.file.native(), content.error().message);
+  const std::size_t start = FrontMatter::of(*content).value_or(FrontMatter()).body_offset();
+  std::string body(trim(plain_text(std::string_view(*content).substr(start))));
+  body = replace_all(body, "${CLAUDE_SKILL_DIR}", skill.file.parent_path().native());
+  return to_utf8(skill.plugin.empty() ? body : replace_all(body, "${CLAUDE_PLUGIN_ROOT}", skill.plugin.native()));
+}
+
+std::string introduced(const Skill& skill, std::string_view body) {
+  if (skill.is_command) return std::string(body);
+  std::string text =
+      fmt::format("The skill {}. Its paths are relative to {}.", skill.name, skill.file.parent_path().native());
   if (const auto files = other_files(skill); !files.empty()) {
     text += fmt::format(" `skill` with `resource` reads its files: {}.", join(files, ", "));
   }
-  return to_utf8(text + "\n\n" + body);
+  return to_utf8(fmt::format("{}\n\n{}", text, body));
 }
 
 }  // namespace adze::skills

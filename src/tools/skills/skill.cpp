@@ -33,7 +33,7 @@ Result<std::string> read_resource(const Skill& skill, const std::string& resourc
   if (!path && path.error().code == Code::outside_workspace) {
     return fail(Code::outside_workspace, "{} is not inside the skill's folder. Give a path relative to that.", shown);
   }
-  const auto file = folder.folder().open_to_read(TRY(Result<std::string>(path)));
+  const auto file = folder.folder().open_to_read(TRY(Result<ResolvedPath>(path)).beneath);
   if (!file) return fail(file.error().code, "Cannot open {}. The skill itself lists its files.", shown);
   if (TRY(os::stamp_entry(file->get(), "")).kind() != os::Listed::Kind::file) {
     return fail(Code::not_text, "{} is not a file. The skill itself lists its files.", shown);
@@ -42,7 +42,7 @@ Result<std::string> read_resource(const Skill& skill, const std::string& resourc
   if (!bytes) return fail(bytes.error().code, "Cannot read {}. {}.", shown, bytes.error().message);
   const TextFile content = decode_text(*bytes);
   if (content.is_binary()) {
-    return fail(Code::not_text, "{} is not text. A command can use it at {}.", shown, (folder.root() / *path).native());
+    return fail(Code::not_text, "{} is not text. A command can use it at {}.", shown, path->absolute().native());
   }
   return plain_text(content.text);
 }
@@ -50,10 +50,11 @@ Result<std::string> read_resource(const Skill& skill, const std::string& resourc
 Result<ToolResult> load_skill(const Library& library, const Protection& protection, const Json& arguments) {
   const Skill& skill = *TRY(usable_skill(library, text_at(arguments, "name")));
   const std::string& resource = text_at(arguments, "resource");
-  if (resource.empty() && !skill.for_model) {
+  if ((resource.empty() && !skill.for_model) || skill.is_command) {
     return fail(Code::denied, "Only the user can start this skill, with /{}.", skill.name);
   }
-  const std::string whole = TRY(resource.empty() ? instructions_of(skill) : read_resource(skill, resource, protection));
+  const std::string whole =
+      resource.empty() ? introduced(skill, TRY(body_of(skill))) : TRY(read_resource(skill, resource, protection));
   const std::size_t start = head_of(whole, static_cast<std::size_t>(integer_at(arguments, "offset"))).size();
   if (start > 0 && start == whole.size()) {
     return fail(Code::invalid_arguments, "`offset` is past the end: there are {} bytes.", whole.size());
@@ -82,9 +83,17 @@ Tool skill_tool(std::function<Library()> library, Protection protection) {
           .pages_itself = true,
           .prepare = [library = std::move(library), protection = std::move(protection)](
                          const Json& arguments, CallContext&) -> Result<Prepared> {
-            return Prepared{.effects = {.tier = Tier::read, .plan_safe = true},
+            // A rule about files holds for those of a skill too.
+            Effects effects{.tier = Tier::read, .plan_safe = true};
+            const Library skills = library();
+            if (const Skill* skill = skills.find(text_at(arguments, "name"))) {
+              const std::string& resource = text_at(arguments, "resource");
+              const Path file = resource.empty() ? skill->file : skill->file.parent_path() / resource;
+              effects.also_reads = {file, real_path(file)};
+            }
+            return Prepared{.effects = std::move(effects),
                             .subject = excerpt(text_at(arguments, "name") + " " + text_at(arguments, "resource"), 200),
-                            .run = [=](CallContext&) { return load_skill(library(), protection, arguments); }};
+                            .run = [=](CallContext&) { return load_skill(skills, protection, arguments); }};
           }};
 }
 

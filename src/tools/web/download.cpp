@@ -107,6 +107,7 @@ Result<Download> download(os::Url url, const UrlPolicy& policy, BodyLimits limit
       const Code code = next.error().code == Code::blocked_url ? Code::blocked_url : Code::failed;
       return fail(code, "The page redirects. {}", next.error().message);
     }
+    if (policy.may_follow && next->host != url.host) TRY(policy.may_follow(*next));
     url = std::move(*next);
   }
   return fail(Code::failed, "The page redirects more than {} times.", max_redirects);

@@ -23,6 +23,9 @@ class UrlPolicy {
   // Those of the host's addresses that may be connected to, as `ADDRESS:PORT`; `blocked_url` when there is none.
   Result<std::vector<std::string>> routes(const os::Url& url, std::span<const os::IpAddress> addresses) const;
 
+  // The user's rules, for a host that a redirect leads to. The first one has passed the gate. It may be empty.
+  std::function<Result<>(const os::Url&)> may_follow;
+
  private:
   bool excepts(const std::string& host, int port) const;
 

@@ -154,7 +154,7 @@ Result<ToolResult> fetch_page(const Fetch& fetch, const UrlPolicy& policy, const
   return result;
 }
 
-Result<Prepared> prepare_fetch(const Json& arguments, const UrlPolicy& policy, Millis patience) {
+Result<Prepared> prepare_fetch(const Json& arguments, const UrlPolicy& policy, Millis timeout) {
   if (integer_at(arguments, "offset") > furthest_offset) {
     return fail(Code::too_large, "Only the first {} can be paged through. A command can download the whole.",
                 byte_size(furthest_offset));
@@ -168,13 +168,17 @@ Result<Prepared> prepare_fetch(const Json& arguments, const UrlPolicy& policy, M
                     .max_tokens = at_most("maxTokens", most_tokens),
                     .offset = static_cast<std::size_t>(integer_at(arguments, "offset")),
                     .raw = flag_at(arguments, "raw")};
-  const auto run = [fetch, policy, patience](CallContext& call) -> Result<ToolResult> {
-    const CancelScope scope(call.cancel(), after(patience));
+  const auto run = [fetch, policy, timeout](CallContext& call) -> Result<ToolResult> {
+    const CancelScope scope(call.cancel(), after(timeout));
     auto result = fetch_page(fetch, policy, scope.token());
     if (result || result.error().code != Code::cancelled || call.cancel().stop_requested()) return result;
-    return fail(Code::timeout, "The page did not arrive within {:g} s.", static_cast<double>(patience.count()) / 1000);
+    return fail(Code::timeout, "The page did not arrive within {:g} s.", static_cast<double>(timeout.count()) / 1000);
   };
-  return Prepared{.effects = {.tier = Tier::read, .plan_safe = true, .retry_safe = true, .unverified = true},
+  return Prepared{.effects = {.tier = Tier::read,
+                              .plan_safe = true,
+                              .retry_safe = true,
+                              .unverified = true,
+                              .host = fetch.url.host},
                   .subject = excerpt(fetch.url.text, 200),
                   .doomed = url ? std::nullopt : std::optional(url.error()),
                   .run = run};
@@ -182,7 +186,7 @@ Result<Prepared> prepare_fetch(const Json& arguments, const UrlPolicy& policy, M
 
 }  // namespace
 
-Tool fetch_tool(UrlPolicy policy, Millis patience) {
+Tool fetch_tool(UrlPolicy policy, Millis timeout) {
   return {.name = "web_fetch",
           .summary = "read a URL",
           .description = "Read a public web page as Markdown, or a PDF or other text. It runs no scripts.",
@@ -195,8 +199,8 @@ Tool fetch_tool(UrlPolicy policy, Millis patience) {
           .lane = Lane::free,
           .pages_itself = true,
           .aliases = {"web.fetch"},
-          .prepare = [policy = std::move(policy), patience](const Json& arguments, CallContext&) {
-            return prepare_fetch(arguments, policy, patience);
+          .prepare = [policy = std::move(policy), timeout](const Json& arguments, CallContext&) {
+            return prepare_fetch(arguments, policy, timeout);
           }};
 }
 

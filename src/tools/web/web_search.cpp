@@ -57,10 +57,10 @@ Error search_refusal(const SearchService& service, const os::HttpResponse& respo
 }
 
 Result<Json> ask_service(const SearchApi& api, const SearchService& service, const std::string& query,
-                         std::size_t count, Millis patience, const Cancel& cancel) {
+                         std::size_t count, Millis timeout, const Cancel& cancel) {
   os::HttpRequest request{.url = endpoint_of(api, service.base_url),
                           .headers = {{"Accept", "application/json"}},
-                          .timeout = patience,
+                          .timeout = timeout,
                           .decompress = true};
   request.bypass_proxy = os::is_this_machine(request.url);
   std::string body;
@@ -120,7 +120,7 @@ Result<ToolResult> search_results(const SearchApi& api, const Json& reply, std::
 
 }  // namespace
 
-Tool search_tool(const SearchService& service, Millis patience) {
+Tool search_tool(const SearchService& service, Millis timeout) {
   const SearchApi* api = std::ranges::find(search_apis, service.name, &SearchApi::name);
   const auto prepare = [=](const Json& arguments, CallContext&) -> Result<Prepared> {
     const std::string query(trim(text_at(arguments, "query")));
@@ -129,7 +129,7 @@ Tool search_tool(const SearchService& service, Millis patience) {
     }
     const auto count = static_cast<std::size_t>(std::min<std::int64_t>(integer_at(arguments, "maxResults", 5), 10));
     const auto run = [=](CallContext& call) -> Result<ToolResult> {
-      const Json reply = TRY(ask_service(*api, service, query, count, patience, call.cancel()));
+      const Json reply = TRY(ask_service(*api, service, query, count, timeout, call.cancel()));
       return search_results(*api, reply, count);
     };
     return Prepared{.effects = {.tier = Tier::read, .plan_safe = true, .retry_safe = true, .unverified = true},

@@ -35,7 +35,7 @@ Result<Listing> save_present(const Scanner& scanner, const Manifest& earlier, bo
 }
 
 Result<> record_end(const Store& store, const Record& record) {
-  if (!record.changes.empty()) TRY(store.write(record, os::Durable::no));
+  if (!record.changes.empty() || record.head.contains("folders")) TRY(store.write(record, os::Durable::no));
   store.close_turn(record.id);
   return {};
 }

@@ -16,7 +16,7 @@ struct TurnStart {
 
 // Saves the workspace as it is now.
 Result<Listing> save_present(const Scanner& scanner, const Manifest& earlier, bool in_order, const Cancel& cancel);
-// Keeps the record unless it is empty, and removes the open turn's file.
+// Keeps the record unless it is empty and the turn had no other folder, and removes the open turn's file.
 Result<> record_end(const Store& store, const Record& record);
 
 // Records the end of a turn whose adze is gone. The file's time says until when its calls ran.

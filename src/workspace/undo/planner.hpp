@@ -13,7 +13,7 @@ using Reasons = std::map<std::string, std::string>;
 
 class Planner {
  public:
-  Planner(const Workspace& workspace, const Store& store) : scanner_(workspace, store.contents()) {}
+  Planner(const Workspace& workspace, const Contents& contents) : scanner_(workspace, contents) {}
 
   // The changes of one record. `was_interrupted` says that a path may be anywhere between its two sides.
   Result<> take_back(std::span<const Change> changes, bool was_interrupted, const Cancel& cancel);

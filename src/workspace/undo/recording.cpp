@@ -3,13 +3,14 @@
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "os/entry.hpp"
+#include "workspace/names.hpp"
 
 namespace adze::undo {
 namespace {
 
 constexpr auto heartbeat = std::chrono::seconds(1);
 // When adze is killed, a command can run for one more heartbeat, and then for the time that it gets to obey SIGTERM.
-constexpr std::chrono::nanoseconds life_after_beat = 3 * heartbeat;
+constexpr std::chrono::nanoseconds life_after_heartbeat = 3 * heartbeat;
 
 // For a listing that commands overtook: what they may have touched is not as it was before the turn.
 void distrust_since(Manifest& entries, std::int64_t time_ns) {
@@ -59,7 +60,7 @@ Recording::Recording(const Workspace& workspace, RecordingOptions options, Store
       scanner_(workspace, store_.contents(), options_.file_limit),
       turn_(std::move(turn)),
       beside_(running_among(others)),
-      release_at_(after(options_.patience)),
+      release_at_(after(options_.timeout)),
       thread_([this, open = std::move(others)](const Cancel& cancel) mutable { work(std::move(open), cancel); }) {}
 
 Recording::~Recording() {
@@ -76,14 +77,14 @@ void Recording::work(std::vector<OpenTurn> others, const Cancel& cancel) {
   }
   report(take_checkpoint(cancel), "Undo may miss what commands do in this turn");
   {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     checkpointed_ = true;
   }
   changed_.notify_all();
-  beat_until_end(cancel);
+  send_heartbeats(cancel);
   if (!cancel.stop_requested()) report(record_changes(cancel), "The checkpoints could not be brought up to date");
   {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     done_ = true;
   }
   changed_.notify_all();
@@ -94,7 +95,7 @@ Result<> Recording::take_checkpoint(const Cancel& cancel) {
   const Snapshot earlier{std::move(latest.entries)};
   const std::int64_t began_ns = now_ns();
   Listing listing = TRY(scanner_.list(latest.over_limit, cancel));
-  if (const std::scoped_lock lock(mutex_); released_ns_) distrust_since(listing.entries, *released_ns_);
+  if (const Lock lock(mutex_); released_ns_) distrust_since(listing.entries, *released_ns_);
   if (listing.over_limit) {
     options_.notify(fmt::format("Undo covers only {} of this workspace's files, and those that file tools change.",
                                 options_.file_limit));
@@ -110,7 +111,7 @@ Result<> Recording::take_checkpoint(const Cancel& cancel) {
       listing.entries);
   latest_is_stale_ = latest.rechecked || listing.entries != earlier.listed;
 
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   start_.before.listed = std::move(listing.entries);
   start_.before.time_ns = began_ns;
   start_.over_limit = listing.over_limit;
@@ -121,9 +122,9 @@ Result<> Recording::take_checkpoint(const Cancel& cancel) {
   return {};
 }
 
-void Recording::beat_until_end(const Cancel& cancel) {
-  std::unique_lock lock(mutex_);
-  while (!changed_.wait_for(lock, cancel, heartbeat, [&] { return ended_ns_.has_value(); }) &&
+void Recording::send_heartbeats(const Cancel& cancel) {
+  Lock lock(mutex_);
+  while (!changed_.wait_for(lock, cancel, heartbeat, [&]() REQUIRES(mutex_) { return ended_ns_.has_value(); }) &&
          !cancel.stop_requested()) {
     if (calls_ > 0) mark_time();
   }
@@ -141,7 +142,7 @@ Result<> Recording::record_changes(const Cancel& cancel) {
   // That only saves time, so its failure must not cost the turn its record.
   if (latest_is_stale_ || now.entries != start_.before.listed) (void)store_.set_latest(now);
   std::optional<std::int64_t> end_ns;
-  if (const std::scoped_lock lock(mutex_); ended_in_background_) end_ns = ended_ns_;
+  if (const Lock lock(mutex_); ended_in_background_) end_ns = ended_ns_;
   record.changes = TRY(changes_since(start_.before, std::move(now.entries), end_ns, scanner_, cancel));
   start_ = {};
   TRY(record_end(store_, record));
@@ -158,19 +159,22 @@ Result<> Recording::append(const std::string& document) {
 
 // The file's time tells the next adze until when a killed turn may have changed files.
 void Recording::mark_time() const {
-  (void)os::entry::set_modified(turn_.file.get(), calls_ > 0 ? now_ns() + life_after_beat.count() : idle_since_ns_);
+  (void)os::entry::set_modified(turn_.file.get(),
+                                calls_ > 0 ? now_ns() + life_after_heartbeat.count() : idle_since_ns_);
 }
 
-Result<> Recording::describe(const Turn& turn) {
-  const std::scoped_lock lock(mutex_);
+Result<> Recording::describe(const Turn& turn, const Link& link) {
+  const Lock lock(mutex_);
   start_.head = {{"type", "turn"},      {"time", unix_time()}, {"session", turn.session}, {"prompt_id", turn.prompt_id},
                  {"title", turn.title}, {"beside", beside_}};
+  if (!link.key.empty()) start_.head["key"] = link.key;
+  for (const Path& other : link.others) start_.head["folders"].push_back(escaped_name(other.native()));
   return append(encode(start_.head));
 }
 
 Result<> Recording::save_named(const std::string& path, const Cancel& cancel) {
   {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     const State state = start_.before.at(path).state;
     if (start_.before.named.contains(path) && state.known() && !state.is_folder()) return {};
   }
@@ -178,15 +182,15 @@ Result<> Recording::save_named(const std::string& path, const Cancel& cancel) {
   const auto named = std::ranges::find(saved, path, &Entry::path);
   if (named == saved.end()) return {};
   const std::string document = encode({{"type", "named"}, {"named", named - saved.begin()}}, saved);
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   TRY(append(document));
   start_.before.add_named(path, saved);
   return {};
 }
 
 Result<> Recording::enter_call(std::span<const std::string> named, const Cancel& cancel) {
-  std::unique_lock lock(mutex_);
-  const bool ready = changed_.wait_until(lock, cancel, release_at_, [&] { return checkpointed_; });
+  Lock lock(mutex_);
+  const bool ready = changed_.wait_until(lock, cancel, release_at_, [&]() REQUIRES(mutex_) { return checkpointed_; });
   if (cancel.stop_requested()) return cancelled();
   const bool first_to_go_ahead = !ready && !released_ns_;
   if (first_to_go_ahead) released_ns_ = now_ns();
@@ -203,21 +207,22 @@ Result<> Recording::enter_call(std::span<const std::string> named, const Cancel&
 }
 
 void Recording::leave_call() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   --calls_;
   idle_since_ns_ = now_ns();
   mark_time();
 }
 
 void Recording::end() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   ended_ns_ = now_ns();
   changed_.notify_all();
-  ended_in_background_ = !checkpointed_ || !changed_.wait_for(lock, options_.patience, [&] { return done_; });
+  ended_in_background_ =
+      !checkpointed_ || !changed_.wait_for(lock, options_.timeout, [&]() REQUIRES(mutex_) { return done_; });
 }
 
 bool Recording::is_done() const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return done_;
 }
 

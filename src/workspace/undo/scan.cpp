@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <deque>
+#include "base/mutex.hpp"
 #include "base/text.hpp"
 #include "os/entry.hpp"
 #include "os/environment.hpp"
@@ -128,7 +129,7 @@ bool is_racy(std::int64_t changed_ns, std::int64_t time_ns) {
 }
 
 Scanner::Scanner(const Workspace& workspace, const Contents& contents, std::size_t file_limit)
-    : workspace_(workspace), contents_(contents), file_limit_(file_limit) {
+    : workspace_(workspace), contents_(contents), file_limit_(file_limit), own_folders_(workspace.inner_folders()) {
   for (const Path& own : {os::data_folder(), os::data_folder() / "checkpoints", os::cache_folder()}) {
     std::error_code ignored;
     const Path relative = std::filesystem::weakly_canonical(own, ignored).lexically_relative(workspace.root());
@@ -144,12 +145,12 @@ Result<Listing> Scanner::list(bool in_order, const Cancel& cancel) const { retur
 
 Result<Listing> Scanner::list_from(const std::string& start, bool in_order, const Cancel& cancel) const {
   Gatherer gatherer(file_limit_);
-  std::mutex mutex;
+  Mutex mutex;
   std::set<std::string> ignored_folders;
   const auto on_ignored = [&](const WalkEntry& found) {
     gatherer.add(found, true);
     if (!found.is_folder() || is_made_anew(found.path) || is_own(found.path)) return;
-    const std::scoped_lock lock(mutex);
+    const Lock lock(mutex);
     ignored_folders.emplace(found.path);
   };
   const WalkOptions options{.start = start,

@@ -49,7 +49,7 @@ class Scanner {
   const Workspace& workspace_;
   const Contents& contents_;
   std::size_t file_limit_;
-  std::vector<std::string> own_folders_;  // adze's, where the workspace holds them
+  std::vector<std::string> own_folders_;  // adze's, and those with checkpoints of their own
 };
 
 }  // namespace adze::undo

@@ -23,7 +23,7 @@ std::string state_in_words(const State& state) {
   }
 }
 
-std::string diff_of(const Change& change, const Contents& contents) {
+std::string diff_of(const Change& change, const Workspace& workspace, const Contents& contents) {
   const auto text_of_state = [&](const State& state) -> std::optional<std::string> {
     if (!state.known() || state.size > max_diffed_bytes) return std::nullopt;
     const auto bytes = contents.read(state);
@@ -33,7 +33,7 @@ std::string diff_of(const Change& change, const Contents& contents) {
   };
   const auto before = text_of_state(change.before);
   const auto after = text_of_state(change.after);
-  const std::string name = excerpt(change.path, 4096);
+  const std::string name = excerpt(workspace.name_of(change.path), 4096);
   std::string text = before && after ? unified_diff(*before, *after, name, max_lines_of_file) : "";
   if (!text.empty() && !text.ends_with('\n')) text += '\n';
   // A line for what hunks cannot show.
@@ -42,10 +42,8 @@ std::string diff_of(const Change& change, const Contents& contents) {
   return fmt::format("{}: was {}; now {}\n{}", name, state_in_words(change.before), state_in_words(change.after), text);
 }
 
-}  // namespace
-
-Result<std::string> session_diff(const Workspace& workspace, std::string_view session, const Cancel& cancel) {
-  const Timeline timeline = TRY(Timeline::load(workspace, cancel));
+Result<std::string> diff_in(const Workspace& workspace, const Timeline& timeline, std::string_view session,
+                            const Cancel& cancel) {
   const std::vector<const Record*> turns = timeline.in_force();
   // Where someone else changed a file between two turns, it gets a diff on each side of that.
   std::map<std::string, std::vector<Change>> runs;
@@ -64,10 +62,19 @@ Result<std::string> session_diff(const Workspace& workspace, std::string_view se
     if (cancel.stop_requested()) return cancelled();
     if (text.size() > max_diff_bytes) return text + fmt::format("[and {} more]\n", counted(left, "path"));
     for (const Change& change : run) {
-      if (change.before != change.after || !change.before.known()) text += diff_of(change, store.contents());
+      if (change.before != change.after || !change.before.known()) text += diff_of(change, workspace, store.contents());
     }
     --left;
   }
+  return text;
+}
+
+}  // namespace
+
+Result<std::string> session_diff(const Workspace& workspace, std::string_view session, const Cancel& cancel) {
+  const Timeline timeline = TRY(Timeline::load(workspace, cancel));
+  std::string text = TRY(diff_in(workspace, timeline, session, cancel));
+  for (const auto& other : timeline.others) text += TRY(diff_in(other->workspace, other->timeline, session, cancel));
   return text;
 }
 

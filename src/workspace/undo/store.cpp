@@ -31,8 +31,8 @@ Result<Store> Store::open(const Path& folder) {
   return Store(folder, std::move(opened), std::move(contents));
 }
 
-Result<os::Fd> Store::lock(const Path& folder, const Cancel& cancel, Millis patience) {
-  return os::lock_file(folder / "lock", cancel, patience);
+Result<os::Fd> Store::lock(const Path& folder, const Cancel& cancel, Millis timeout) {
+  return os::lock_file(folder / "lock", cancel, timeout);
 }
 
 std::vector<std::int64_t> Store::ids_ending(std::string_view suffix) const {

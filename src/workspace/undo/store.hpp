@@ -42,7 +42,7 @@ class Store {
   const Contents& contents() const { return contents_; }
 
   // Held while an id is chosen, open turns are claimed, files are restored, or the store is pruned.
-  static Result<os::Fd> lock(const Path& folder, const Cancel& cancel, Millis patience = Millis(60'000));
+  static Result<os::Fd> lock(const Path& folder, const Cancel& cancel, Millis timeout = Millis(60'000));
   // These three need the lock.
   std::int64_t next_id() const;
   Result<OpenTurn> open_turn() const;

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "workspace/names.hpp"
 #include "workspace/undo/open_turn.hpp"
 
 namespace adze::undo {
@@ -33,6 +34,30 @@ std::vector<Change> changes_as_one(std::vector<const Record*> turns) {
 }  // namespace
 
 Result<Timeline> Timeline::load(const Workspace& workspace, const Cancel& cancel) {
+  Timeline timeline = TRY(load_alone(workspace, cancel));
+  std::set<std::string> roots;
+  for (const Record& turn : timeline.turns) {
+    for (const std::string& name : texts_of(at(turn.head, "folders"))) roots.insert(unescaped_name(name));
+  }
+  for (const std::string& root : roots) {
+    auto other = Workspace::open(root, {workspace.root()});
+    if (!other) continue;  // it is gone, and nothing in it can be put back
+    Timeline its = TRY(load_alone(*other, cancel));
+    timeline.others.push_back(std::make_shared<const OtherFolder>(OtherFolder{std::move(*other), std::move(its)}));
+  }
+  std::erase_if(timeline.turns, [&](const Record& turn) { return timeline.summary(turn).paths == 0; });
+  return timeline;
+}
+
+const Record* Timeline::linked_to(const Record& record) const {
+  const std::string& key = text_at(record.head, "key");
+  const std::vector<Record>& records = record.is_undo() ? undos : turns;
+  const auto found =
+      std::ranges::find_if(records, [&](const Record& each) { return text_at(each.head, "key") == key; });
+  return key.empty() || found == records.end() ? nullptr : &*found;
+}
+
+Result<Timeline> Timeline::load_alone(const Workspace& workspace, const Cancel& cancel) {
   Timeline timeline;
   const Path folder = Store::folder_for(workspace);
   if (!os::exists(folder)) return timeline;
@@ -43,7 +68,8 @@ Result<Timeline> Timeline::load(const Workspace& workspace, const Cancel& cancel
   for (const OpenTurn& turn : store.claim_open_turns()) {
     if (!turn.running) {
       TRY(recover(turn, store, scanner, cancel));
-    } else if (Record record = TRY(record_so_far(turn, scanner, cancel)); !record.changes.empty()) {
+    } else if (Record record = TRY(record_so_far(turn, scanner, cancel));
+               !record.changes.empty() || record.head.contains("folders")) {
       records[turn.id] = std::move(record);
     }
   }
@@ -72,12 +98,16 @@ Turn Timeline::summary(const Record& turn) const {
   if (flag_at(turn.head, "killed")) state = "killed";
   if (flag_at(turn.head, "running")) state = "running";
   if (undone.contains(turn.id)) state = "undone";
+  std::size_t paths = turn.changes.size();
+  for (const auto& other : others) {
+    if (const Record* linked = other->timeline.linked_to(turn)) paths += linked->changes.size();
+  }
   return {.id = turn.id,
           .time = integer_at(turn.head, "time"),
           .session = text_at(turn.head, "session"),
           .prompt_id = text_at(turn.head, "prompt_id"),
           .title = text_at(turn.head, "title"),
-          .paths = turn.changes.size(),
+          .paths = paths,
           .state = std::move(state)};
 }
 

@@ -14,17 +14,29 @@ inline constexpr std::string_view partly = "partly";  // it ran to its end, and 
 inline constexpr std::string_view done = "done";
 }  // namespace progress
 
+struct OtherFolder;
+
 struct Timeline {
   std::vector<Record> turns;  // newest first, as are the undos
   std::vector<Record> undos;
   std::set<std::int64_t> undone;
+  std::vector<std::shared_ptr<const OtherFolder>> others;  // the added folders of these turns
 
   // Records the turns of any adze that was killed, and looks at those that still run. Makes no store.
   static Result<Timeline> load(const Workspace& workspace, const Cancel& cancel);
+  // The same, without the added folders.
+  static Result<Timeline> load_alone(const Workspace& workspace, const Cancel& cancel);
 
+  // The record of the same turn or undo in this folder's store; null when there is none.
+  const Record* linked_to(const Record& record) const;
   // Those that are not undone, newest first.
   std::vector<const Record*> in_force() const;
   Turn summary(const Record& turn) const;
+};
+
+struct OtherFolder {
+  Workspace workspace;
+  Timeline timeline;
 };
 
 // The changes of each of these turns, newest first. Turns that ran side by side each saw some of the others' work,

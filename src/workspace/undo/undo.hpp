@@ -22,6 +22,12 @@ struct Turn {
   std::string state;      // "done", "undone", "killed" or "running"
 };
 
+// A turn has a record in the store of each of its folders.
+struct Link {
+  std::string key;           // which these records share
+  std::vector<Path> others;  // for the workspace's record: the added folders
+};
+
 // What an undo or a redo would do. Making one changes no file of the workspace.
 struct Plan {
   std::string text;            // for the person: the turns, each path, and what is left alone

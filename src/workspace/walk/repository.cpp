@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "os/run.hpp"
 #include "workspace/walk/git_index.hpp"
+#include "workspace/workspace.hpp"
 
 namespace adze {
 namespace {
@@ -69,6 +70,25 @@ Path git_folder_of(const Path& root) {
 Path common_git_folder(const Path& root) {
   const Path git_folder = git_folder_of(root);
   return git_folder / trim(small_git_file(git_folder / "commondir"));
+}
+
+Path repository_of(const Path& root) {
+  if (os::is_folder(root / ".git") || !os::exists(root / ".git")) return root;
+  const Path own = real_path(git_folder_of(root));
+  const Path common = real_path(common_git_folder(root));
+  const Path listed = own / trim(small_git_file(own / "gitdir"));
+  if (own.parent_path() != common / "worktrees" || real_path(listed.parent_path()) != root) return root;
+  return common.filename() == ".git" ? common.parent_path() : common;
+}
+
+std::vector<Path> checkouts_of(const Path& root) {
+  const Path repository = repository_of(root);
+  std::vector<Path> roots = {repository};
+  for (const Path& entry : os::list_folder(common_git_folder(root) / "worktrees")) {
+    const Path listed = real_path((entry / trim(small_git_file(entry / "gitdir"))).parent_path());
+    if (repository_of(listed) == repository) roots.push_back(listed);
+  }
+  return roots;
 }
 
 GitRepository::GitRepository(const Path& root, bool exact, const Cancel& cancel)

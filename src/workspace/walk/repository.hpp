@@ -19,6 +19,12 @@ Path git_folder_of(const Path& root);
 // The git folder that all worktrees of the repository at `root` share.
 Path common_git_folder(const Path& root);
 
+// The same for each checkout of one repository, and for no other folder: its main checkout, or its git folder where it
+// is bare. A linked worktree counts only if the repository's own list names it, so a forged `.git` file gains nothing.
+Path repository_of(const Path& root);
+// The roots of all its checkouts that are there.
+std::vector<Path> checkouts_of(const Path& root);
+
 class GitRepository {
  public:
   // A `root` that has no `.git` tracks nothing, and has the user's own rules alone. Unless it is to be `exact`, it

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <variant>
+#include "base/mutex.hpp"
 
 namespace adze {
 namespace {
@@ -74,9 +75,9 @@ class Walk {
   using Job = std::variant<Unopened, Batch>;
 
   void work(unsigned thread) {
-    std::unique_lock lock(mutex_);
+    Lock lock(mutex_);
     for (;;) {
-      changed_.wait(lock, [&] { return !jobs_.empty() || busy_ == 0; });
+      changed_.wait(lock, [&]() REQUIRES(mutex_) { return !jobs_.empty() || busy_ == 0; });
       if (jobs_.empty()) break;
       {
         // The newest first, so that few folders are open at a time.
@@ -93,7 +94,7 @@ class Walk {
   }
 
   void add(Job job) {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     jobs_.push_back(std::move(job));
     changed_.notify_one();
     // Threads start only once there is work for them.
@@ -111,7 +112,7 @@ class Walk {
     if (listed) {
       carry_out(Batch{std::make_shared<const ListedFolder>(std::move(*listed))}, thread);
     } else if (listed.error().code != Code::not_found) {
-      const std::scoped_lock lock(mutex_);
+      const Lock lock(mutex_);
       report_.unreadable.push_back(relative);
     }
   }
@@ -146,11 +147,11 @@ class Walk {
   const Cancel& cancel_;
   const std::size_t root_size_ = as_folder_path(workspace_.root()).size();
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  std::vector<Job> jobs_;
-  unsigned busy_ = 0;
-  WalkReport report_;
+  std::vector<Job> jobs_ GUARDED_BY(mutex_);
+  unsigned busy_ GUARDED_BY(mutex_) = 0;
+  WalkReport report_ GUARDED_BY(mutex_);
   std::vector<std::jthread> helpers_;
 };
 

@@ -15,7 +15,7 @@ std::string state_of_files(const Scratch& folder) {
 }
 
 FileChange change_to(const Workspace& workspace, const std::string& path, const std::string& after) {
-  return {.path = path, .before = must(snapshot_if_present(workspace, path)), .after = after};
+  return {.path = workspace.at(path), .before = must(snapshot_if_present(workspace.at(path))), .after = after};
 }
 
 TEST(Commit, AFailureAtAnyWriteLeavesEveryFileAsItWas) {
@@ -28,7 +28,7 @@ TEST(Commit, AFailureAtAnyWriteLeavesEveryFileAsItWas) {
     const std::array changes = {change_to(workspace, "plain", "1"), change_to(workspace, "new/deep/file", "2"),
                                 change_to(workspace, "linked", "3, longer"), change_to(workspace, "last", "4")};
     int writes = 0;
-    const auto done = commit_changes(workspace, changes, {}, [&]() -> Result<> {
+    const auto done = commit_changes(changes, {}, [&]() -> Result<> {
       if (writes++ == failures) return fail(Code::failed, "No space left on device");
       return {};
     });
@@ -46,7 +46,7 @@ TEST(Commit, AFileThatChangesWhileOthersAreStagedIsKept) {
     folder.run("echo a > first; echo b > old");
     const Workspace workspace = must(Workspace::open(folder.path()));
     const std::array changes = {change_to(workspace, "first", "1"), change_to(workspace, name, "2")};
-    const auto done = commit_changes(workspace, changes, {}, [&]() -> Result<> {
+    const auto done = commit_changes(changes, {}, [&]() -> Result<> {
       folder.write(name, "the user's");
       return {};
     });

@@ -12,7 +12,7 @@ using test::must;
 
 class Undo : public testing::Test {
  protected:
-  const Workspace& workspace() const { return rig.runtime->workspace; }
+  const Workspace& workspace() const { return rig.runtime->workspace(); }
   std::string sh(const std::string& command) const { return rig.workspace.run(command); }
   Store store() const { return must(Store::open(Store::folder_for(workspace()))); }
 
@@ -28,7 +28,7 @@ class Undo : public testing::Test {
     recording.leave_call();
   }
   void turn(const std::string& command, const std::vector<std::string>& named = {}, RecordingOptions options = {}) {
-    options.patience = Millis(60'000);
+    options.timeout = Millis(60'000);
     const auto recording = record(std::move(options));
     call(*recording, command, named);
     recording->end();
@@ -41,7 +41,7 @@ class Undo : public testing::Test {
     return must(plan).text + must(carry_out(workspace(), *plan, {})).text;
   }
   std::string undo() const { return apply(plan_undo(workspace(), std::nullopt, {})); }
-  std::string session() const { return rig.runtime->agent->context().transcript->session_id(); }
+  std::string session() const { return rig.runtime->agent().context().transcript->session_id(); }
 
   test::Rig rig;
 };
@@ -60,7 +60,7 @@ TEST_F(Undo, SavesIgnoredPathsThatAToolNames) {
 TEST_F(Undo, TheFirstSavedStateOfANamedPathHoldsAlsoAfterAKill) {
   sh("echo out > .gitignore; mkdir out; echo 1 | tee out/a out/b");
   {
-    const auto recording = record({.patience = Millis(60'000)});
+    const auto recording = record({.timeout = Millis(60'000)});
     call(*recording, "echo 2 > out/a", {"out/a"});
     call(*recording, "echo 2 > out/new", {"out/new"});
     call(*recording, "rm -r out", {"out"});
@@ -90,7 +90,7 @@ TEST_F(Undo, PastTheLimitNothingIsDeletedOnAGuess) {
 TEST_F(Undo, ACheckpointInTheBackgroundNeverTakesACommandsWorkForTheOldState) {
   sh("for n in $(seq 300); do echo old$n > f$n; done; echo old > named");
   {
-    const auto recording = record({.patience = Millis(0)});
+    const auto recording = record({.timeout = Millis(0)});
     must(recording->enter_call(std::vector<std::string>{"named"}, {}));
     for (int n = 300; n > 0; --n) rig.workspace.write(fmt::format("f{}", n), "between\n");
     sh("for f in f* named; do echo new > $f; done");
@@ -166,7 +166,7 @@ TEST_F(Undo, PrunesBySizeAndAge) {
 
 TEST_F(Undo, PruningWaitsForOpenTurns) {
   sh("echo 1 > a");
-  const auto recording = record({.patience = Millis(60'000)});
+  const auto recording = record({.timeout = Millis(60'000)});
   call(*recording, "rm a");
   must(prune(store(), {.bytes = 0}, {}));
   recording->end();
@@ -195,7 +195,7 @@ TEST_F(Undo, RewindsAndShowsOneSessionsWork) {
   EXPECT_FALSE(diff.contains("two") || diff.contains("foreign")) << diff;
 
   std::vector<std::string> ids;
-  for (const auto& each : rig.runtime->agent->context().transcript->prompts()) ids.push_back(each.entry_id);
+  for (const auto& each : rig.runtime->agent().context().transcript->prompts()) ids.push_back(each.entry_id);
   apply(plan_rewind(workspace(), session(), std::span(ids).subspan(1), {}));
   EXPECT_EQ(sh("cat a; ls"), "one\na\nforeign\n");
   EXPECT_TRUE(must(session_diff(workspace(), session(), {})).contains("+one"));
@@ -204,12 +204,12 @@ TEST_F(Undo, RewindsAndShowsOneSessionsWork) {
 TEST_F(Undo, AWorkerSharesTheTurnThatItWorksIn) {
   const auto work = [&](const std::string& name) {
     rig.model->script = {test::calls({{"shell", {{"command", "touch " + name}}}})};
-    must(rig.runtime->make_worker(name, rig.model))->run_turn(Message{.text = "go"}, {}, {});
+    EXPECT_TRUE(rig.call("subagent", {{"task", "go"}}).ok());
   };
-  must(rig.runtime->agent->begin_turn(nullptr, {}));
+  must(rig.runtime->agent().begin_turn(nullptr, {}));
   work("first");
   rig.call("shell", {{"command", "touch own"}});
-  rig.runtime->agent->end_turn();
+  rig.runtime->agent().end_turn();
   work("late");
   const auto turns = must(list_turns(workspace(), {}));
   ASSERT_EQ(turns.size(), 2);

@@ -90,7 +90,7 @@ std::vector<Key> KeyDecoder::feed(std::string_view bytes) {
   return keys;
 }
 
-std::optional<Millis> KeyDecoder::patience() const {
+std::optional<Millis> KeyDecoder::timeout() const {
   if (paste_ == Paste::bracketed) return Millis(5000);
   if (paste_ == Paste::guessed || held_ == "\x1b" || held_ == "\x1b\x1b") return Millis(30);
   return held_.empty() ? std::nullopt : std::optional(Millis(500));

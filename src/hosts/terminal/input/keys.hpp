@@ -32,7 +32,7 @@ class KeyDecoder {
   // `bytes` is what one read gave.
   std::vector<Key> feed(std::string_view bytes);
   // How long to wait for more bytes before calling `give_up`; nothing when none are awaited.
-  std::optional<Millis> patience() const;
+  std::optional<Millis> timeout() const;
   std::vector<Key> give_up();
 
  private:

@@ -38,13 +38,13 @@ std::vector<std::string> rule_texts(const std::vector<Rule>& rules) {
 
 Result<> show_permissions(SlashCall& call, const UserPolicy& policy) {
   const Runtime& runtime = call.runtime();
-  const std::vector<Rule> stored = TRY(GrantStore(runtime.workspace.root()).load());
+  const std::vector<Rule> stored = TRY(GrantStore(runtime.workspace().root()).load());
   bool any = false;
-  for (const auto& [label, rules] :
-       {std::pair("Denied by flags and settings:", runtime.settings.texts("policy.deny")),
-        std::pair("Allowed by flags and settings:", runtime.settings.texts("policy.allow")),
-        std::pair("Always allowed here:", rule_texts(stored)),
-        std::pair("Allowed for this session:", rule_texts(policy.session_grants()))}) {
+  for (const auto& [label, rules] : {std::pair("Denied by flags and settings:", rule_texts(policy.rules().denied)),
+                                     std::pair("Always asked about:", rule_texts(policy.rules().asked)),
+                                     std::pair("Allowed by flags and settings:", rule_texts(policy.rules().allowed)),
+                                     std::pair("Always allowed here:", rule_texts(stored)),
+                                     std::pair("Allowed for this session:", rule_texts(policy.session_grants()))}) {
     if (rules.empty()) continue;
     any = true;
     call.tell(label);
@@ -81,14 +81,14 @@ Result<> change_model(SlashCall& call) {
 
 Result<> change_permissions(SlashCall& call) {
   constexpr std::string_view revoke = "revoke ";
-  auto& policy = dynamic_cast<UserPolicy&>(*call.runtime().policy);
+  UserPolicy& policy = *call.runtime().policy;
   if (call.argument.empty()) return show_permissions(call, policy);
   if (!call.argument.starts_with(revoke)) {
     return fail(Code::invalid_arguments, "Use /permissions, or /permissions revoke RULE.");
   }
   const Rule rule = TRY(Rule::parse(trim(call.argument.substr(revoke.size()))));
   const bool was_the_sessions = policy.revoke_for_session(rule);
-  const Result<> removed = GrantStore(call.runtime().workspace.root()).remove(rule);
+  const Result<> removed = GrantStore(call.runtime().workspace().root()).remove(rule);
   if (!removed && !(was_the_sessions && removed.error().code == Code::not_found)) return removed;
   return call.print(fmt::format("Revoked {}.", rule.text()));
 }

@@ -41,7 +41,7 @@ Result<Overrides> ask_for_destination(SlashCall& call) {
 
 Result<> tell_deploy_state(SlashCall& call, const Settings& settings) {
   if (!settings.flag("deploy.enabled")) return call.print("Publishing is off. /deploy on turns it on.");
-  const deploy::Destination to = TRY(deploy_destination(settings, call.runtime().workspace.root()));
+  const deploy::Destination to = TRY(deploy_destination(settings, call.runtime().workspace().root()));
   TRY(call.print(fmt::format("Publishing is on, to {}{}{}. Each deploy asks first.", to.backend,
                              to.place.empty() ? "" : " ", to.place)));
   if (const auto backend = deploy::open_backend(to, find_deploy_key); !backend) call.tell(backend.error().message);
@@ -53,7 +53,7 @@ Result<> turn_deploy(SlashCall& call, bool on) {
   Runtime& runtime = call.runtime();
   Overrides changes = on ? TRY(ask_for_destination(call)) : Overrides();
   if (on) {
-    const deploy::Destination to = TRY(deploy_destination(TRY(call.settings_now(changes)), runtime.workspace.root()));
+    const deploy::Destination to = TRY(deploy_destination(TRY(call.settings_now(changes)), runtime.workspace().root()));
     // A relative one would mean another folder in each workspace.
     const auto folder = std::ranges::find(changes, "deploy.directory", &Overrides::value_type::first);
     if (folder != changes.end()) folder->second = to.place;
@@ -62,7 +62,8 @@ Result<> turn_deploy(SlashCall& call, bool on) {
   for (const auto& [key, value] : changes) TRY(save_setting(user_settings_path(), key, value));
 
   const Settings settings = TRY(call.settings_now(changes));
-  withhold_keys(settings);
+  set_environment(*runtime.environment, settings);
+  runtime.switched = std::make_shared<const Settings>(settings);
   switch_deploy(runtime, settings);
   call.tell_model(on ? "The user turned publishing on. load_tools now has `deploy` (publish a file, page or site)."
                      : "The user turned publishing off, so `deploy` no longer works.");

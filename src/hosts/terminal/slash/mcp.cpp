@@ -4,6 +4,7 @@
 #include "app/mcp_setup.hpp"
 #include "base/text.hpp"
 #include "hosts/terminal/slash/commands.hpp"
+#include "tools/mcp/server.hpp"
 
 namespace adze::terminal {
 
@@ -16,7 +17,7 @@ Result<> manage_mcp(SlashCall& call) {
     return fail(Code::invalid_arguments,
                 "Usage: /mcp [restart NAME | add NAME URL | add NAME -- COMMAND... | remove NAME]");
   }
-  auto servers = servers_of(call.runtime());
+  auto servers = call.runtime().servers;
   if (!servers) servers = std::make_shared<mcp::Servers>(std::vector<mcp::ServerConfig>(), call.runtime().host);
   if (restart) {
     mcp::Server* server = TRY(servers->find(words[1]));

@@ -23,11 +23,11 @@ Result<> show_media(SlashCall& call) {
   Json rows;
   for (const media::Category& category : media::categories) {
     rows.push_back({{"id", category.name},
-                    {"state", call.runtime().tools.find(category.tool) ? "on" : "off"},
+                    {"state", call.runtime().tools().find(category.tool) ? "on" : "off"},
                     {"service", service_text(config, category.name)}});
   }
   TRY(print_listing({}, call, rows, {"id", "state", "service"}, ""));
-  const auto studio = media_studio(call.runtime().workspace.root());
+  const auto studio = media_studio(call.runtime().workspace().root());
   call.tell(TRY(media::Ledger::peek(studio->store())).balance(config.credits));
   return {};
 }
@@ -85,11 +85,12 @@ Result<> turn_media(SlashCall& call, const media::Category& category, bool on) {
   for (const media::Category& other : media::categories) {
     if (other.name == name) continue;
     changes.emplace_back(fmt::format("media.{}.enabled", other.name),
-                         call.runtime().tools.find(other.tool).has_value());
+                         call.runtime().tools().find(other.tool).has_value());
   }
   const Settings settings = TRY(call.settings_now(changes));
-  offer_media_tools(call.runtime(), settings);
-  if (on && !call.runtime().tools.find(category.tool))
+  offer_media_tools(*call.runtime().lead, settings);
+  call.runtime().switched = std::make_shared<const Settings>(settings);
+  if (on && !call.runtime().tools().find(category.tool))
     return call.print("Saved, but --tools keeps it out of this session.");
   call.tell_model(fmt::format(
       fmt::runtime(on ? "The user turned on {}. load_tools has it now." : "The user turned off {}."), category.tool));
@@ -130,7 +131,7 @@ Result<> manage_jobs(SlashCall& call) {
     rows.push_back({{"id", job.id}, {"kind", job.kind}, {"subject", job.subject}});
     listed.insert(job.id);
   }
-  const auto studio = media_studio(call.runtime().workspace.root());
+  const auto studio = media_studio(call.runtime().workspace().root());
   for (const media::Job& job : studio->store().list()) {
     const std::string_view status = studio->store().status_of(job);
     if (listed.contains(job.id) || (status != "still_running" && status != "ready")) continue;

@@ -1,5 +1,6 @@
 // Commands that only tell something.
 #include "base/text.hpp"
+#include "extensions/instructions.hpp"
 #include "hosts/terminal/screen/call_lines.hpp"
 #include "hosts/terminal/slash/commands.hpp"
 #include "hosts/terminal/text/wrap.hpp"
@@ -74,6 +75,7 @@ Result<> show_context(SlashCall& call) {
   for (const auto& [kind, size] : bytes) {
     lines.push_back(figure(kind, "about " + token_text(static_cast<std::int64_t>(used * size / all))));
   }
+  for (const std::string& file : call.runtime().lead->instructions->loaded()) lines.push_back(figure("Loaded", file));
   call.bridge.print(std::move(lines));
   return {};
 }

@@ -21,7 +21,7 @@ Result<std::string> pick_session(SlashCall& call) {
   constexpr std::size_t most = 100;
   std::vector<std::string> ids;
   Choice::Spec spec{.question = "Resume which session?"};
-  for (const Path& path : sessions_of(call.runtime().workspace.root(), SessionKind::conversation)) {
+  for (const Path& path : sessions_of(call.runtime().workspace().root(), SessionKind::conversation)) {
     if (path == call.runtime().session_path || ids.size() == most) continue;
     const SessionSummary session = summarize_session(path);
     ids.push_back(session.id);
@@ -36,7 +36,7 @@ Result<std::string> pick_session(SlashCall& call) {
 Result<std::optional<undo::Plan>> changes_since(SlashCall& call, std::span<const Transcript::Prompt> prompts) {
   std::vector<std::string> ids;
   for (const Transcript::Prompt& prompt : prompts) ids.push_back(prompt.entry_id);
-  auto plan = undo::plan_rewind(call.runtime().workspace, call.agent().transcript->session_id(), ids, call.cancel());
+  auto plan = undo::plan_rewind(call.runtime().workspace(), call.agent().transcript->session_id(), ids, call.cancel());
   if (!plan && plan.error().code == Code::not_found) return std::nullopt;
   return TRY(std::move(plan));
 }
@@ -85,7 +85,7 @@ Result<> rewind_session(SlashCall& call) {
                             .options = {"The conversation and the files", "The conversation", "The files"}}));
   }
   if (plan && what != conversation) {
-    TRY(call.print(TRY(undo::carry_out(call.runtime().workspace, *plan, call.cancel())).text));
+    TRY(call.print(TRY(undo::carry_out(call.runtime().workspace(), *plan, call.cancel())).text));
   }
   if (what == files) return {};
   TRY(transcript.rewind(later[0].entry_id));
@@ -96,7 +96,7 @@ Result<> rewind_session(SlashCall& call) {
 
 Result<> show_changes(SlashCall& call) {
   const std::string diff =
-      TRY(undo::session_diff(call.runtime().workspace, call.agent().transcript->session_id(), call.cancel()));
+      TRY(undo::session_diff(call.runtime().workspace(), call.agent().transcript->session_id(), call.cancel()));
   diff.empty() ? call.tell("This session has changed no file.")
                : call.bridge.print(show_diff(diff, FileNames::always).lines);
   return {};

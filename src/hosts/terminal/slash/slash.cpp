@@ -1,5 +1,6 @@
 #include "hosts/terminal/slash/slash.hpp"
 
+#include "app/typed_prompt.hpp"
 #include "base/text.hpp"
 #include "hosts/cli/command_line.hpp"
 
@@ -18,6 +19,10 @@ Result<std::optional<SlashLine>> parse_slash(std::string_view text, const Runtim
       return SlashLine{std::move(command), std::string(argument)};
     }
     names.push_back(std::move(command.name));
+  }
+  if (runtime != nullptr && names_server_prompt(*runtime, word.substr(1))) {
+    return SlashLine{{.name = std::string(word.substr(1)), .run = send_as_prompt},
+                     std::string(trim(text.substr(word.size())))};
   }
   return fail(Code::invalid_arguments,
               "There is no command {}. The nearest is /{}. To send this, start it with a space.", excerpt(word, 40),
@@ -74,7 +79,7 @@ std::vector<std::string> SlashCall::words() const {
 Result<Settings> SlashCall::settings_now(const Overrides& changes) const {
   Overrides overrides = runtime().options.overrides;
   overrides.insert(overrides.end(), changes.begin(), changes.end());
-  return Settings::load(runtime().workspace.root(), overrides);
+  return Settings::load(runtime().workspace().root(), overrides);
 }
 
 Result<int> SlashCall::run_subcommand(const std::vector<std::string>& arguments) {
@@ -88,6 +93,11 @@ Result<int> SlashCall::run_subcommand(const std::vector<std::string>& arguments)
   options.workspace = own.workspace;
   options.overrides.insert(options.overrides.begin(), own.overrides.begin(), own.overrides.end());
   return line.command->run(line.invocation, *this);
+}
+
+Result<> send_as_prompt(SlashCall& call) {
+  call.send(std::string(trim(fmt::format("/{} {}", call.name, call.argument))));
+  return {};
 }
 
 Result<> run_namesake(SlashCall& call) {

@@ -67,7 +67,7 @@ class SlashCall final : public Console {
   Result<Settings> settings_now(const Overrides& changes = {}) const;
   // It lasts until the command opens another session.
   Runtime& runtime() const { return *conversation.runtime(); }
-  AgentContext& agent() const { return runtime().agent->context(); }
+  AgentContext& agent() const { return runtime().agent().context(); }
 
   Conversation& conversation;
   Bridge& bridge;
@@ -77,6 +77,9 @@ class SlashCall final : public Console {
  private:
   Cancel cancel_;
 };
+
+// For a command, a skill or a server's prompt, which the turn itself expands.
+Result<> send_as_prompt(SlashCall& call);
 
 // For a row whose work is all done by the subcommand of its name: `/NAME WORDS` runs `adze NAME WORDS`.
 Result<> run_namesake(SlashCall& call);

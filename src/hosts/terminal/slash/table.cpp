@@ -14,7 +14,7 @@ Result<> leave_adze(SlashCall& call) {
 
 Result<> compact_session(SlashCall& call) {
   call.bridge.post(mail::Progress{"Compacting"});
-  return call.runtime().compact(call.argument, call.cancel());
+  return call.runtime().lead->compact(call.argument, call.cancel());
 }
 
 // The text is a sentence, which may well speak of a flag. Only the subcommand's own count as flags.
@@ -36,14 +36,13 @@ Result<> manage_memory(SlashCall& call) {
   return {};
 }
 
-SlashCommand skill_command(const skills::Skill& skill) {
-  return {
-      skill.name, "[WORDS]", excerpt(skill.description, 60), [skill](SlashCall& call) -> Result<> {
-        const std::string instructions = TRY(instructions_of(skill, call.argument));
-        call.send(fmt::format("{}{}skill>\nFollow this skill now. {}\n</attached_skill>",
-                              trim(fmt::format("/{} {}", skill.name, call.argument)), attachment_start, instructions));
-        return {};
-      }};
+Result<> add_directory(SlashCall& call) {
+  const std::vector<std::string> words = call.words();
+  if (!words.empty()) TRY(call.conversation.add_folder(words.size() == 1 ? words.front() : call.argument));
+  std::vector<std::string> lines = {call.runtime().workspace().root().native() + " (the workspace)"};
+  for (const FolderSet::Added& added : call.runtime().folders().added())
+    lines.push_back(added.root.native() + (added.access == Access::read ? " (read only)" : ""));
+  return call.print(join(lines, "\n"));
 }
 
 }  // namespace
@@ -69,7 +68,7 @@ std::vector<SlashCommand> slash_commands(const Runtime* runtime) {
       {"sessions", "[ID]", "Resume another session", switch_session},
       {"memory", "[add TEXT | confirm ID | …]", "List or change what is remembered", manage_memory},
       {"skills", "[enable|disable NAME]", "List the skills, or switch one", run_namesake},
-      {"extensions", "[enable|disable NAME]", "Switch compaction, truncation or retry", run_namesake},
+      {"extensions", "[enable|disable NAME]", "Switch compaction, truncation, retry or repetition", run_namesake},
       {"deploy", "[on|off|list|remove NAME|pending]", "Switch publishing, or see what is public", manage_deploys},
       {"jobs", "[list|wait|cancel ID]", "List or stop background work, or collect media", manage_jobs,
        any_time_when_bare},
@@ -79,11 +78,25 @@ std::vector<SlashCommand> slash_commands(const Runtime* runtime) {
       {"copy", "", "Copy the last reply", copy_reply, any_time},
       {"quit", "", "Leave", leave_adze, even_at_start},
   };
-  if (runtime == nullptr) return table;
-  const skills::Library library = find_skills(runtime->settings);
-  for (const skills::Skill& skill : library.all()) {
-    if (skill.enabled && skill.for_user) table.push_back(skill_command(skill));
+  // These came after users could have commands of their own, and so give way to one of the same name.
+  const std::vector<SlashCommand> later = {
+      {"add-dir", "[DIR]", "Also work in another folder, or list the folders", add_directory},
+      {"agents", "", "List the named agents", run_namesake},
+      {"worktrees", "[apply|remove NAME]", "List the worktrees, or merge or remove one", run_namesake},
+  };
+  if (runtime != nullptr) {
+    const skills::Library library = find_skills(runtime->settings, runtime->lead->place->project());
+    for (const skills::Skill& skill : library.all()) {
+      if (!skill.enabled || !skill.for_user) continue;
+      const std::string usage = skill.argument_hint.empty() ? "[WORDS]" : excerpt(skill.argument_hint, 60);
+      table.push_back({skill.name, usage, excerpt(skill.description, 60), send_as_prompt});
+      const bool is_qualified = skill.name.contains(':') && library.find(skill.short_name) == &skill;
+      if (is_qualified) table.push_back({skill.short_name, usage, "The same as /" + skill.name, send_as_prompt});
+    }
   }
+  std::ranges::copy_if(later, std::back_inserter(table), [&](const SlashCommand& row) {
+    return std::ranges::count(table, row.name, &SlashCommand::name) == 0;
+  });
   return table;
 }
 

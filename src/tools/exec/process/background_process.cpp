@@ -10,8 +10,8 @@ namespace {
 constexpr std::size_t kept_process_bytes = std::size_t{256} << 10;
 constexpr std::size_t exit_notice_bytes = 1000;
 // A line that has matched may never end, as a prompt does not.
-constexpr Millis line_patience(250);
-constexpr Millis input_patience(5000);
+constexpr Millis line_timeout(250);
+constexpr Millis input_timeout(5000);
 
 // Our ends, and the child's.
 struct Streams {
@@ -75,7 +75,7 @@ std::shared_ptr<BackgroundProcess> BackgroundProcess::adopt(std::string id, cons
 }
 
 Result<> BackgroundProcess::write(std::string_view input, bool then_end, const Cancel& cancel) {
-  const std::scoped_lock lock(input_mutex_);
+  const Lock lock(input_mutex_);
   if (const auto code = child_->exit_code()) {
     return fail(Code::failed, "Process {} has exited with code {}. Poll it for its last output.", id_, *code);
   }
@@ -86,7 +86,7 @@ Result<> BackgroundProcess::write(std::string_view input, bool then_end, const C
   // Inside a line, the first one only hands that line over.
   if (then_end && on_terminal_) bytes.append(std::exchange(inside_line_, false) ? 2 : 1, os::pty_end_of_input);
 
-  const Deadline deadline = after(input_patience);
+  const Deadline deadline = after(input_timeout);
   const std::size_t written = os::write_until(input_.get(), bytes, deadline, cancel);
   if (written < bytes.size()) {
     if (cancel.stop_requested()) return cancelled();
@@ -105,7 +105,7 @@ void BackgroundProcess::on_output(std::string_view bytes) {
   if (finder_->complete()) {
     report_match();
   } else if (finder_->found() && report_match_at_ == never) {
-    report_match_at_ = after(line_patience);
+    report_match_at_ = after(line_timeout);
   }
 }
 

@@ -1,6 +1,7 @@
 // One process of the `process` tool: its input, its output, and the notices that it sends. Thread-safe.
 #pragma once
 
+#include "base/mutex.hpp"
 #include "os/live_child.hpp"
 #include "os/run.hpp"
 #include "tools/exec/launcher.hpp"
@@ -66,9 +67,9 @@ class BackgroundProcess final : private os::LiveChild::Observer {
   Deadline report_match_at_ = never;
   std::string last_output_;
 
-  std::mutex input_mutex_;
-  os::Fd input_;
-  bool inside_line_ = false;
+  Mutex input_mutex_;
+  os::Fd input_ GUARDED_BY(input_mutex_);
+  bool inside_line_ GUARDED_BY(input_mutex_) = false;
 
   std::optional<os::LiveChild> child_;  // last, as its thread uses the rest
 };

@@ -25,7 +25,7 @@ Result<std::shared_ptr<BackgroundProcess>> ProcessTable::adopt(const Launch& lau
 }
 
 Result<std::shared_ptr<BackgroundProcess>> ProcessTable::add(const Make& make, const CallContext& caller) {
-  const std::scoped_lock starting(starting_);
+  const Lock starting(starting_);
   if (running().size() >= most_running) {
     return fail(Code::limit, "{} processes are running, which is the most. Stop one first.", most_running);
   }
@@ -38,7 +38,7 @@ Result<std::shared_ptr<BackgroundProcess>> ProcessTable::add(const Make& make, c
     inbox->post_notice(std::move(notice));
   };
   auto process = TRY(make(fmt::format("p{}", ++started_), notify));
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   rows_.push_back({caller.agent_name(), process});
   return process;
 }
@@ -59,7 +59,7 @@ ProcessTable::Processes ProcessTable::of(const std::string& agent) const {
 
 std::vector<std::pair<std::string, std::string>> ProcessTable::running() const {
   std::vector<std::pair<std::string, std::string>> listed;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   for (const Row& row : rows_) {
     if (row.process->child().running()) listed.emplace_back(row.process->id(), row.process->command());
   }
@@ -74,7 +74,7 @@ void ProcessTable::dismiss(const std::string& agent) { forget(of(agent)); }
 
 ProcessTable::Processes ProcessTable::select(const std::function<bool(const Row&)>& wanted) const {
   Processes processes;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   for (const Row& row : rows_) {
     if (wanted(row)) processes.push_back(row.process);
   }
@@ -82,7 +82,7 @@ ProcessTable::Processes ProcessTable::select(const std::function<bool(const Row&
 }
 
 void ProcessTable::forget(const Processes& processes) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   std::erase_if(rows_, [&](const Row& row) { return std::ranges::find(processes, row.process) != processes.end(); });
 }
 

@@ -1,6 +1,7 @@
 // The processes of a session. Each belongs to the agent that started it, and no other sees it. Thread-safe.
 #pragma once
 
+#include "base/mutex.hpp"
 #include "tools/exec/process/background_process.hpp"
 
 namespace adze {
@@ -46,11 +47,11 @@ class ProcessTable {
   void forget(const Processes& processes);
 
   const Censor censor_;
-  std::mutex starting_;  // held from the count to the new row, and guards `started_`
-  int started_ = 0;
+  Mutex starting_;  // held from the count to the new row, and guards `started_`
+  int started_ GUARDED_BY(starting_) = 0;
   // Never held while a process is started or destroyed, so that a screen can list them at any time.
-  mutable std::mutex mutex_;
-  std::vector<Row> rows_;
+  mutable Mutex mutex_;
+  std::vector<Row> rows_ GUARDED_BY(mutex_);
 };
 
 }  // namespace adze

@@ -13,7 +13,7 @@ using Until = os::LiveChild::Until;
 constexpr Millis default_exit_wait(120'000);
 constexpr std::int64_t longest_wait_ms = 600'000;
 // Past the KILL that follows a TERM.
-constexpr Millis stop_patience(3000);
+constexpr Millis stop_timeout(3000);
 
 Millis wait_of(const Json& arguments) { return Millis(std::min(integer_at(arguments, "waitMs"), longest_wait_ms)); }
 
@@ -48,7 +48,7 @@ Result<ToolResult> poll_process(BackgroundProcess& process, Millis wait, const C
 ToolResult stop_process(BackgroundProcess& process, const Cancel& cancel) {
   const bool was_running = process.child().running();
   process.stop();
-  process.child().wait(Until::silence, after(stop_patience), cancel);
+  process.child().wait(Until::silence, after(stop_timeout), cancel);
   return news_of(process, was_running ? " It was told to stop." : "");
 }
 

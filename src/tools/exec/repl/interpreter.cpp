@@ -8,7 +8,7 @@ namespace adze {
 namespace {
 
 constexpr std::size_t kept_cell_bytes = std::size_t{2} << 20;
-constexpr Millis start_patience(60'000);
+constexpr Millis start_timeout(60'000);
 // How long interrupted code has to give way. A person who cancels is waiting.
 constexpr Millis grace_after_timeout(2000);
 constexpr Millis grace_after_cancel(500);
@@ -35,7 +35,7 @@ Result<std::unique_ptr<Interpreter>> Interpreter::start(const os::Command& comma
   std::unique_ptr<Interpreter> interpreter(new Interpreter(std::move(child), std::move(output.read),
                                                            std::move(requests.write), std::move(replies.read),
                                                            std::move(interrupts.write)));
-  if (interpreter->next_reply(after(start_patience), cancel)) return interpreter;
+  if (interpreter->next_reply(after(start_timeout), cancel)) return interpreter;
   if (cancel.stop_requested()) return cancelled();
   const auto [text, dropped, exit_code] = interpreter->child_.take();
   return fail(Code::unavailable, "The runtime did not start ({}).\n{}",

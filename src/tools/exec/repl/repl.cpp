@@ -63,12 +63,12 @@ Result<ToolResult> Repl::run(const Cell& cell, CallContext& call) {
 }
 
 Result<std::shared_ptr<Repl::Session>> Repl::occupy(const CallContext& call) {
-  std::unique_lock lock(mutex_);
-  Session& session = sessions_[call.agent_name()];
-  if (!freed_.wait(lock, call.cancel(), [&] { return !session.busy; })) return cancelled();
+  Lock lock(mutex_);
+  Session& session = session_;
+  if (!freed_.wait(lock, call.cancel(), [&]() REQUIRES(mutex_) { return !session.busy; })) return cancelled();
   session.busy = true;
   return std::shared_ptr<Session>(&session, [this](Session* done) {
-    const std::scoped_lock freeing(mutex_);
+    const Lock freeing(mutex_);
     done->busy = false;
     freed_.notify_all();
   });
@@ -88,12 +88,6 @@ Result<> Repl::make_ready(Session& session, const CallContext& call) const {
   session.launch = TRY(launcher_->prepare(TRY(finder_()), call));
   session.interpreter = TRY(Interpreter::start(TRY(session.launch.command(call.cancel())), call.cancel()));
   return {};
-}
-
-void Repl::dismiss(const std::string& agent) {
-  decltype(sessions_)::node_type ended;  // outside the lock, since ending it joins a thread
-  const std::scoped_lock lock(mutex_);
-  ended = sessions_.extract(agent);
 }
 
 }  // namespace adze

@@ -1,9 +1,10 @@
-// The sessions of one language: an interpreter for each agent, started at its first cell and again after it has died.
-// Thread-safe; the cells of one agent run one at a time.
+// One agent's interpreter for one language, started at its first cell and again after it has died. Thread-safe; the
+// cells run one at a time.
 #pragma once
 
 #include <condition_variable>
 
+#include "base/mutex.hpp"
 #include "tools/exec/launcher.hpp"
 #include "tools/exec/repl/interpreter.hpp"
 
@@ -23,8 +24,6 @@ class Repl {
     double seconds = 0;
   };
   Result<ToolResult> run(const Cell& cell, CallContext& call);
-  // Ends that agent's interpreter. None of its calls may be running.
-  void dismiss(const std::string& agent);
 
  private:
   // Only the call that has made it `busy` uses the other members.
@@ -40,9 +39,9 @@ class Repl {
 
   std::shared_ptr<const Launcher> launcher_;
   Finder finder_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any freed_;
-  std::map<std::string, Session> sessions_;
+  Session session_ GUARDED_BY(mutex_);
 };
 
 }  // namespace adze
