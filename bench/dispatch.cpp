@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "app/runtime.hpp"
+#include "app/assemble.hpp"
 #include "base/bytes.hpp"
 #include "os/environment.hpp"
 

@@ -3,7 +3,6 @@
 #include "app/compat/names.hpp"
 #include "app/compat/places.hpp"
 #include "app/knowledge.hpp"
-#include "app/runtime.hpp"
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 #include "core/alias.hpp"
@@ -39,10 +38,9 @@ bool agent_has(const AgentDefinition& agent, const Tool& tool) {
 }
 
 // What the brackets in its lists allow and forbid, as in `Bash(git diff:*)`.
-std::optional<std::string> reason_against(const AgentDefinition& agent, const Runtime& runtime, std::string_view name,
-                                          const Effects& effects) {
-  const Path& project = runtime.lead->place->project().root();
-  const RuleMatch call = runtime.policy->match(name, effects);
+std::optional<std::string> reason_against(const AgentDefinition& agent, const UserPolicy& policy, const Path& project,
+                                          std::string_view name, const Effects& effects) {
+  const RuleMatch call = policy.match(name, effects);
   const auto rules_of = [&](const std::string& entry) {
     // `Agent(a, b)` is a list.
     const bool listing = entry.starts_with("Agent(") || entry.starts_with("Task(");
@@ -152,7 +150,7 @@ std::string Agents::catalogue() const {
   return lines;
 }
 
-Result<Profile> Agents::profile_of(std::string_view name, const Runtime& runtime) const {
+Result<const AgentDefinition*> Agents::named(std::string_view name) const {
   const AgentDefinition* agent = find(name);
   if (agent == nullptr) {
     std::vector<std::string> names;
@@ -160,24 +158,19 @@ Result<Profile> Agents::profile_of(std::string_view name, const Runtime& runtime
     return fail(Code::invalid_arguments, "There is no agent `{}`. There are: {}.", excerpt(name, 80),
                 excerpt(join(names, ", "), 2000));
   }
-  if (agent->has_hooks) runtime.notify(fmt::format("The `hooks` of the agent {} are not run.", agent->file.native()));
-  Profile profile{
-      .name = agent->name,
-      .prompt = agent->prompt,
-      .model = agent->model,
-      .max_steps = agent->max_steps,
-      .plans_only = agent->plans_only,
-      .isolated = agent->isolated,
-      .lists_tools = agent->tools && std::ranges::count(*agent->tools, "*") == 0,
-      .has_tool = [agent](const Tool& tool) { return agent_has(*agent, tool); },
-      .forbids = [agent, &runtime](std::string_view tool,
-                                   const Effects& effects) { return reason_against(*agent, runtime, tool, effects); }};
-  // A dearer model or more steps cost the user money, so a cloned repository cannot choose them.
-  if (agent->of_project && !is_trusted(agent->file)) {
-    profile.model.clear();
-    if (profile.max_steps >= runtime.settings.number("subagent.max_steps")) profile.max_steps.reset();
-  }
-  return profile;
+  return agent;
+}
+
+Profile profile_of(const AgentDefinition& agent, const UserPolicy& policy, const Path& project) {
+  return {.name = agent.name,
+          .prompt = agent.prompt,
+          .model = agent.model,
+          .max_steps = agent.max_steps,
+          .plans_only = agent.plans_only,
+          .isolated = agent.isolated,
+          .lists_tools = agent.tools && std::ranges::count(*agent.tools, "*") == 0,
+          .has_tool = std::bind_front(agent_has, std::cref(agent)),
+          .forbids = std::bind_front(reason_against, std::cref(agent), std::cref(policy), std::cref(project))};
 }
 
 }  // namespace adze

@@ -3,11 +3,10 @@
 
 #include "app/settings.hpp"
 #include "core/profile.hpp"
+#include "policy/user_policy.hpp"
 #include "workspace/workspace.hpp"
 
 namespace adze {
-
-struct Runtime;
 
 struct AgentDefinition {
   std::string name;
@@ -26,6 +25,9 @@ struct AgentDefinition {
 
 Result<AgentDefinition> parse_agent(std::string_view content, const Path& file);
 
+// It keeps references to all three.
+Profile profile_of(const AgentDefinition& agent, const UserPolicy& policy, const Path& project);
+
 // Thread-safe.
 class Agents {
  public:
@@ -42,7 +44,7 @@ class Agents {
   // A line for each, for the model.
   std::string catalogue() const;
   // `invalid_arguments` names the agents that there are.
-  Result<Profile> profile_of(std::string_view name, const Runtime& runtime) const;
+  Result<const AgentDefinition*> named(std::string_view name) const;
 
  private:
   void scan(const Path& folder, const Workspace* project, const compat::Brought::Plugin* plugin = nullptr);

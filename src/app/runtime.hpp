@@ -92,11 +92,10 @@ struct Runtime {
   Result<std::shared_ptr<Model>> model_named(const std::string& name, const Cancel& cancel) const;
   // The same for a name from an agent's or a command's file, which means the session's where the provider lacks it.
   Result<std::shared_ptr<Model>> model_for_file(const std::string& name, const Cancel& cancel) const;
+  // Of a named agent.
+  Result<Profile> profile_named(std::string_view name) const;
   // Between turns.
   void set_model(std::shared_ptr<Model> other);
 };
-
-// `host` must outlive the runtime. `invalid_arguments` means bad flags or settings, or no way to any model.
-Result<std::unique_ptr<Runtime>> assemble(Options options, Host& host, const Cancel& cancel);
 
 }  // namespace adze

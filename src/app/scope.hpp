@@ -53,8 +53,4 @@ struct Scope {
   const Workspace& workspace() const { return place->folders.main(); }
 };
 
-// Gives the scope its tools, extensions and prompt. A worker gets no tool that its parent lacks.
-Result<> wire(Scope& scope);
-Result<> start_agent(Scope& scope, AgentContext context, std::unique_ptr<SessionLog> log);
-
 }  // namespace adze

@@ -17,7 +17,10 @@ constexpr auto rows = std::to_array<SettingRow>({
     {"model.context_window", count, any_project, "", "The window in tokens, over what the server or the table says."},
     {"model.max_output_tokens", count, any_project, "", "The most tokens in one reply."},
     {"model.stall_seconds", amount, any_project, "",
-     "A reply that is silent this long is tried again: 120, or 900 for a local model."},
+     "A reply that brings nothing new for this long is tried again. Else 300 without a byte, or 900 with only pings or "
+     "on this machine."},
+    {"model.fallback", texts, trusted_project, "",
+     "`[PROVIDER:]NAME` of models that take over from one that is overloaded or gone. `--fallback-model`."},
     {"model.brief_tools", flag, any_project, "",
      "For a very small model: six tools, with their essential arguments only. On for a local model that needs adze's "
      "template, or has a window of at most 8,192 tokens."},

@@ -7,7 +7,8 @@
 #include "app/toml.hpp"
 #include "base/text.hpp"
 #include "os/environment.hpp"
-#include "providers/catalog.hpp"
+#include "providers/facts.hpp"
+#include "providers/rows.hpp"
 #include "workspace/workspace.hpp"
 
 namespace adze {
@@ -76,6 +77,7 @@ std::vector<std::string> drop_unknown_members(std::string_view setting, Json& ta
   std::vector<std::string> known;
   if (setting == "hooks") known = {"event", "matcher", "command", "timeout_seconds"};
   if (setting == "models") known = model_fact_names();
+  if (setting == "providers") known = provider_key_names();
   std::vector<std::string> warnings;
   if (known.empty()) return warnings;
   for (Json& table : tables) {

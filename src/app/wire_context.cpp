@@ -1,7 +1,9 @@
 #include "app/keys.hpp"
+#include "app/models.hpp"
 #include "app/wiring.hpp"
 #include "extensions/checkpoints.hpp"
 #include "extensions/compaction.hpp"
+#include "extensions/fallback.hpp"
 #include "extensions/hide_keys.hpp"
 #include "extensions/offered_hints.hpp"
 #include "extensions/retry.hpp"
@@ -25,9 +27,20 @@ Result<> wire_context(Scope& scope) {
 
   Extensions& extensions = scope.extensions;
   if (scope.place->checkpoints) extensions.push_back(scope.place->checkpoints);
+  if (std::vector<std::string> names = settings.texts("model.fallback"); !names.empty()) {
+    const auto use = [&scope](AgentContext& agent, std::shared_ptr<Model> model) {
+      if (scope.parent == nullptr) scope.session.model = model;  // reviews and new workers follow the main agent
+      agent.model = std::move(model);
+    };
+    const auto connect = [&session, usual = std::string()](const std::string& name, const Cancel& cancel) mutable {
+      if (usual.empty()) usual = session.model.load()->provider();
+      return connect_model(session.settings, fallback_choice(session.settings, name, usual), cancel);
+    };
+    extensions.push_back(std::make_shared<Fallback>(std::move(names), connect, use));
+  }
   // Truncation comes last, so that it sees what the others add and never keeps a key.
   extensions.insert(extensions.end(),
-                    {compaction, set_aside_refused_blocks(), offered_hints_only(scope.tools), scope.hooks,
+                    {set_aside_refused_blocks(), compaction, offered_hints_only(scope.tools), scope.hooks,
                      hide_keys([&session] { return keys_to_hide(session.settings, *session.environment); })});
   if (settings.flag("extensions.retry")) extensions.push_back(std::make_shared<RetryCalls>());
   if (settings.flag("extensions.truncation")) extensions.push_back(truncation(scope.tools));

@@ -68,7 +68,12 @@ Result<std::vector<mcp::ServerConfig>> configured_servers(
   }
   std::vector<mcp::ServerConfig> configs;
   configs.reserve(found.size());
-  for (auto& [name, config] : found) configs.push_back(std::move(config));
+  for (auto& [name, config] : found) {
+    if (!config.unknown_keys.empty())
+      warn(fmt::format("MCP server `{}` in {}: adze does not know `{}`.", name, config.source,
+                       join(config.unknown_keys, "`, `")));
+    configs.push_back(std::move(config));
+  }
   return configs;
 }
 

@@ -20,6 +20,10 @@ Result<> start_hooks(Runtime& runtime);
 // A misspelt rule or matcher would guard nothing, in silence. This needs all tools to be known.
 void warn_of_idle_guards(const Runtime& runtime);
 
+// Gives the scope its tools, extensions and prompt. A worker gets no tool that its parent lacks.
+Result<> wire(Scope& scope);
+Result<> start_agent(Scope& scope, AgentContext context, std::unique_ptr<SessionLog> log);
+
 Result<> wire_policy(Scope& scope);
 Result<> wire_instructions(Scope& scope);
 Result<> wire_files(Scope& scope);

@@ -1,5 +1,6 @@
 #include "app/workers.hpp"
 
+#include "app/wiring.hpp"
 #include "app/workplace.hpp"
 #include "base/bytes.hpp"
 #include "base/embedded.hpp"
@@ -172,7 +173,7 @@ class RuntimeWorkers final : public WorkerSource {
   Result<Profile> worker_profile(const Assignment& assignment) const {
     const bool usual = assignment.agent.empty() ||
                        (assignment.agent == "general-purpose" && runtime_.agents.find(assignment.agent) == nullptr);
-    Profile profile = usual ? Profile() : TRY(runtime_.agents.profile_of(assignment.agent, runtime_));
+    Profile profile = usual ? Profile() : TRY(runtime_.profile_named(assignment.agent));
     const Profile& parent = runtime_.lead->profile;
     profile.answers_to = Profile::AnswersTo::parent;
     profile.isolated = profile.isolated || assignment.isolated;

@@ -71,6 +71,7 @@ Result<Step> Agent::take_step(const Cancel& cancel) {
   const Usage usage = reply.usage;
   Step step{.text = reply.message.text, .cut_off = reply.cut_off};
   step.calls = context_.transcript->add_reply(std::move(reply));
+  context_.transcript->account_for(context_.meter->total());
   context_.emit(event::UsageReport{usage, context_.meter->total(), context_.transcript->context_tokens(),
                                    context_.model->window()});
   const auto started = Clock::now();
@@ -103,9 +104,11 @@ Result<bool> Agent::may_stop(const std::string& answer, const Cancel& cancel) {
 }
 
 Result<Reply> Agent::next_reply(const Cancel& cancel) {
-  constexpr int most_recoveries = 4;
+  constexpr int most_recoveries = 8;
+  context_.trial.reset();
   for (int recoveries = 0;; ++recoveries) {
     auto reply = stream_reply(cancel);
+    if (reply && context_.trial) std::exchange(context_.trial, std::nullopt)->keep();
     if (reply) return std::move(*reply);
     if (cancel.stop_requested()) return cancelled();
     bool mended = false;
@@ -121,6 +124,7 @@ ModelResult<Reply> Agent::stream_reply(const Cancel& cancel) {
   Request request = context_.transcript->request();
   request.purpose = context_.profile.leads() ? Purpose::turn : Purpose::worker;
   request.must_call = context_.must_call;
+  if (context_.trial) request.messages = context_.trial->messages;
   std::string shown;
   const auto on_delta = [&](Delta kind, std::string_view text) {
     if (kind == Delta::reasoning) {
@@ -168,6 +172,7 @@ Result<> Agent::begin_turn(const Message* prompt, const Cancel& cancel) {
 
 void Agent::end_turn() {
   for (const auto& extension : extensions_) extension->after_turn(context_);
+  context_.transcript->account_for(context_.meter->total());
   if (const auto synced = context_.transcript->sync(); !synced) context_.notify(synced.error().message);
 }
 

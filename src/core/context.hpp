@@ -13,6 +13,12 @@ namespace adze {
 
 enum class Wait : std::uint8_t { approval, answer };
 
+// A changed history for the next request. It becomes the session's only if that request succeeds.
+struct Trial {
+  Messages messages;
+  std::function<void()> keep;
+};
+
 // One agent's belongings. The main agent and each worker have their own.
 struct AgentContext {
   std::string name;  // empty for the main agent
@@ -20,12 +26,14 @@ struct AgentContext {
   Host& host;
   Toolbox& tools;
   std::unique_ptr<Transcript> transcript;
-  std::shared_ptr<Model> model;  // null where only tools are called; replaced only between turns
+  std::shared_ptr<Model> model;  // null where only tools are called; only the agent's own thread replaces it
   std::shared_ptr<Meter> meter = std::make_shared<Meter>();
   std::shared_ptr<Inbox> inbox = std::make_shared<Inbox>();
   // Hears that the agent is about to wait for a person. It must not block, and may be empty.
   std::function<void(Wait reason, const std::string& about)> on_wait;
-  bool must_call = false;  // for the next request alone; see Request
+  bool must_call = false;     // for the next request alone; see Request
+  bool has_fallback = false;  // another model can take over from one that is overloaded
+  std::optional<Trial> trial;
 
   void emit(Event::Body body) const { host.on_event({name, std::move(body)}); }
   // Tells the person, not the model.

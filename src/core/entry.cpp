@@ -75,6 +75,7 @@ Json to_entry(const Message& message, SessionLog& log) {
   for (const Image& image : message.images) entry["images"].push_back(image_to_entry(image, log));
   for (const ToolCall& call : message.calls) {
     entry["calls"].push_back({{"call_id", call.id}, {"name", call.name}, {"arguments", call.arguments}});
+    if (!call.server_id.empty()) entry["calls"].back()["server_id"] = call.server_id;
     if (call.malformed) entry["calls"].back()["malformed"] = true;
   }
   if (!message.topic.empty()) entry["topic"] = message.topic;
@@ -112,7 +113,8 @@ std::optional<Message> message_from(const Json& entry, SessionLog& log) {
   for (const Json& call : message.role == Role::assistant ? list_at(entry, "calls") : list_of({})) {
     const std::string& arguments = text_at(call, "arguments");
     message.calls.push_back({text_at(call, "call_id"), text_at(call, "name"), arguments,
-                             flag_at(call, "malformed") || !parse_json(arguments).value_or(Json()).is_object()});
+                             flag_at(call, "malformed") || !parse_json(arguments).value_or(Json()).is_object(),
+                             text_at(call, "server_id")});
   }
   return message;
 }

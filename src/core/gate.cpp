@@ -1,4 +1,5 @@
 #include "core/gate.hpp"
+#include "os/debug_log.hpp"
 
 #include <utility>
 
@@ -26,6 +27,13 @@ Decision Gate::decide(const AgentContext& agent, std::string_view tool, const Ef
 
 Result<> Gate::admit(AgentContext& agent, const ToolCall& call, const Prepared& prepared, const Cancel& cancel) {
   Decision decision = decide(agent, call.name, prepared.effects);
+  if (os::is_debugging()) {
+    os::debug_log("policy", {{"agent", agent.name},
+                             {"tool", call.name},
+                             {"subject", prepared.subject},
+                             {"decision", name_of(decision.verdict)},
+                             {"reason", decision.reason}});
+  }
   if (decision.verdict == Verdict::deny) return denial(decision);
   if (prepared.doomed) return std::unexpected(*prepared.doomed);
   if (decision.verdict == Verdict::allow) return {};

@@ -88,6 +88,7 @@ bool History::settle_ids(std::vector<ToolCall>& calls) const {
   bool unchanged = true;
   std::unordered_set<std::string_view> seen;
   for (ToolCall& call : calls) {
+    if (!is_portable_id(call.id) && call.id.size() <= 256) call.server_id = call.id;
     // Derived, not random, so that a damaged log gives the same request at each resume.
     while (!is_portable_id(call.id) || call_ids_.contains(call.id) || !seen.insert(call.id).second) {
       call.id = "call_" + content_hash(fmt::format("{} {} {}", call.id, call_ids_.size(), seen.size())).substr(0, 12);

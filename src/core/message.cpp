@@ -13,6 +13,16 @@ Usage& Usage::operator+=(const Usage& other) {
   return *this;
 }
 
+Messages without_replays(Messages messages) {
+  for (auto& message : messages) {
+    if (message->replay.is_null()) continue;
+    Message plain = *message;
+    plain.replay = nullptr;
+    message = std::make_shared<const Message>(std::move(plain));
+  }
+  return messages;
+}
+
 std::string trouble_with(const ToolResult& result) {
   if (result.error) return replace_all(name_of(*result.error), "_", " ");
   if (flag_at(result.data, "timed_out")) return "timed out";

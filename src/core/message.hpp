@@ -30,6 +30,7 @@ struct ToolCall {
   std::string name;
   std::string arguments;   // as the model wrote them
   bool malformed = false;  // cut off, or no JSON object: never run, and replayed as `{}`
+  std::string server_id;   // where other providers would refuse it as `id`; it goes back only to the same model
 };
 
 struct ToolResult {
@@ -88,6 +89,9 @@ struct Message {
 inline constexpr std::string_view skill_topic = "skill:";
 
 using Messages = std::vector<std::shared_ptr<const Message>>;
+
+// For a history whose start changes, since signatures cover all that came before them.
+Messages without_replays(Messages messages);
 
 // What went wrong in a few words, also for a command that ran and failed. Empty when nothing did.
 std::string trouble_with(const ToolResult& result);

@@ -29,13 +29,17 @@ struct Reply {
   Message message{.role = Role::assistant};
   Usage usage;
   bool cut_off = false;  // by the limit on output
+  std::string remark;    // for the person: what had to be changed to get it
 };
 
 struct ModelError {
   enum class Kind : std::uint8_t {
     retryable,
-    throttled,  // retryable, and sure to pass
+    throttled,   // retryable, and sure to pass
+    overloaded,  // retryable, and it may last for minutes
     overflow,
+    too_large,  // in bytes, or in tokens a minute, which tells nothing of the window
+    gone,       // the provider has no such model
     auth,
     quota,
     bad_image,
@@ -46,6 +50,11 @@ struct ModelError {
   Kind kind = Kind::refused;
   std::string message;  // with the provider's words
   std::optional<Millis> retry_after;
+  Usage usage;                        // what was billed all the same
+  std::vector<std::string> remedies;  // changes to the request's form that may help, the likeliest first
+
+  bool may_pass() const { return kind == Kind::retryable || kind == Kind::throttled || kind == Kind::overloaded; }
+  bool needs_less() const { return kind == Kind::overflow || kind == Kind::too_large; }
 };
 
 template <class T = void>

@@ -5,9 +5,9 @@
 namespace adze {
 namespace {
 
-// Half a second, doubling to eight, less up to a quarter so that workers do not all come back at once.
-Millis back_off(int attempt) {
-  const int full = 500 << std::min(attempt - 1, 4);
+// Half a second, doubling each time, less up to a quarter so that workers do not all come back at once.
+Millis back_off(int attempt, int most_doublings) {
+  const int full = 500 << std::min(attempt - 1, most_doublings);
   return Millis(full - Clock::now().time_since_epoch().count() % (full / 4));
 }
 
@@ -19,17 +19,19 @@ ModelResult<Reply> request_reply(AgentContext& agent, Model& model, const Reques
   // With nobody watching, a wait longer than this would look like a hang.
   constexpr auto longest_unattended_wait = std::chrono::minutes(10);
   const OnDelta ignore = [](Delta, std::string_view) {};
-  for (int attempt = 1, counted = 0;; ++attempt) {
+  for (int attempt = 1, counted = 0, overloads = 0;; ++attempt) {
     auto reply = model.stream(request, on_delta ? on_delta : ignore, cancel);
-    if (reply) {
-      agent.meter->add(reply->usage);
-      return reply;
-    }
+    agent.meter->add(reply ? reply->usage : reply.error().usage);
+    if (reply && !reply->remark.empty()) agent.notify(reply->remark);
+    if (reply || !reply.error().may_pass()) return reply;
     const ModelError& error = reply.error();
-    if (error.kind != Kind::retryable && error.kind != Kind::throttled) return reply;
-    const Millis delay = error.retry_after.value_or(back_off(attempt));
+    // Only a step of the agent itself streams its words, and only that has a fallback.
+    if (error.kind == Kind::overloaded && ++overloads == 3 && agent.has_fallback && on_delta) return reply;
+    const bool lasts = error.kind != Kind::retryable;
+    const Millis delay = error.retry_after.value_or(back_off(attempt, lasts ? 6 : 4));
     const bool patient = error.kind == Kind::throttled && agent.host.attended();
-    if (!patient && (++counted > max_model_retries || delay > longest_unattended_wait)) return reply;
+    const int most_retries = lasts && !error.retry_after ? 2 * max_model_retries : max_model_retries;
+    if (!patient && (++counted > most_retries || delay > longest_unattended_wait)) return reply;
     if (on_retry) on_retry();
     agent.emit(event::Retry{attempt, delay, error.message});
     const Millis wait = attempt > max_model_retries ? std::max(delay, Millis(1000)) : delay;

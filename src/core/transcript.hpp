@@ -28,8 +28,10 @@ class Transcript {
   // An estimate that the provider's own counts keep honest.
   std::int64_t context_tokens() const;
   std::int64_t tokens_for(std::int64_t weight) const;
-  // Of this log alone, over all its runs.
+  // All that was billed, over all its runs.
   Usage usage() const;
+  // Logs the part of this run's total that no reply in the log shows: failed replies, reviews, compactions and workers.
+  void account_for(const Usage& total_of_run);
 
   void add(Message message);
   // Gives the calls as they are to be run, with their final ids.
@@ -80,17 +82,19 @@ class Transcript {
   };
 
   explicit Transcript(std::unique_ptr<SessionLog> log) : log_(std::move(log)) {}
-  Result<> load();
-  void record(const Json& entry);
-  void write(const Json& entry);
-  void apply(const Json& entry);
-  void count(const Usage& usage);
-  std::int64_t weight() const;
-  std::int64_t estimate(std::int64_t weight) const;
+  Result<> load() REQUIRES(mutex_);
+  void record(const Json& entry) REQUIRES(mutex_);
+  void write(const Json& entry) REQUIRES(mutex_);
+  void apply(const Json& entry) REQUIRES(mutex_);
+  void count(const Usage& usage) REQUIRES(mutex_);
+  void log_usage(const Usage& total, const Usage& logged) REQUIRES(mutex_);
+  std::int64_t weight() const REQUIRES(mutex_);
+  std::int64_t estimate(std::int64_t weight) const REQUIRES(mutex_);
 
   mutable Mutex mutex_;
-  std::unique_ptr<SessionLog> log_ GUARDED_BY(mutex_);
+  const std::unique_ptr<SessionLog> log_;  // the mutex guards all of it but its id
   Projection now_ GUARDED_BY(mutex_);
+  Usage logged_in_run_ GUARDED_BY(mutex_);
 };
 
 }  // namespace adze

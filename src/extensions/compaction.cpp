@@ -60,7 +60,7 @@ Result<std::string> summarise(AgentContext& agent, const CompactionPlan& plan, s
 
     const auto reply = request_reply(agent, *agent.model, request, cancel);
     if (cancel.stop_requested()) return cancelled();
-    if (!reply && reply.error().kind == ModelError::Kind::overflow) {
+    if (!reply && reply.error().needs_less()) {
       record_bytes = record.size() / 2;
       ++overflows;
       continue;
@@ -135,12 +135,14 @@ bool Compaction::is_nearly_full(const AgentContext& agent) const {
 }
 
 Result<bool> Compaction::recover(AgentContext& agent, const ModelError& error, const Cancel& cancel) {
-  if (!automatic_ || error.kind != ModelError::Kind::overflow) return false;
+  if (!automatic_ || !error.needs_less()) return false;
+  agent.trial.reset();
   const std::int64_t refused = agent.transcript->context_tokens();
   const auto done = compact(agent, Cause::overflow, "", cancel);
   if (!done) return fail(done.error().code, "{} {}", error.message, done.error().message);
   // The next compaction should come before the next overflow. Below this size, something else must have been wrong.
-  if (refused >= 4096) agent.transcript->set_state(seen_window, {{"model", agent.model->name()}, {"tokens", refused}});
+  if (refused >= 4096 && error.kind == ModelError::Kind::overflow)
+    agent.transcript->set_state(seen_window, {{"model", agent.model->name()}, {"tokens", refused}});
   return true;
 }
 

@@ -49,6 +49,11 @@ Result<std::vector<IpAddress>> look_up(const std::string& host, int flags) {
 
 bool IpAddress::is_v4() const { return std::equal(v4_prefix.begin(), v4_prefix.end(), bytes.begin()); }
 
+bool IpAddress::is_loopback() const {
+  return is_v4() ? bytes[12] == 127
+                 : bytes == std::array<std::uint8_t, 16>{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1};
+}
+
 std::string IpAddress::text() const {
   std::array<char, INET6_ADDRSTRLEN> buffer{};
   if (is_v4()) return ::inet_ntop(AF_INET, &bytes[12], buffer.data(), buffer.size());
@@ -77,7 +82,7 @@ Result<std::vector<IpAddress>> resolve_host(const std::string& host, const Cance
     shared->done.notify_all();
   }).detach();
   Lock lock(shared->mutex);
-  if (!shared->done.wait(lock, cancel, [&]() REQUIRES(mutex_) { return shared->answer.has_value(); }))
+  if (!shared->done.wait(lock, cancel, [&]() REQUIRES(shared->mutex) { return shared->answer.has_value(); }))
     return cancelled();
   return *shared->answer;
 }

@@ -16,6 +16,7 @@ struct IpAddress {
   std::array<std::uint8_t, 16> bytes{};  // an IPv4 address is held as ::ffff:a.b.c.d
 
   bool is_v4() const;
+  bool is_loopback() const;
   // As in a URL: IPv6 stands in brackets.
   std::string text() const;
   bool operator==(const IpAddress&) const = default;

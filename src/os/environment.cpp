@@ -48,15 +48,21 @@ Path expand_home(std::string_view path) {
   return path.starts_with("~/") ? home_folder() / path.substr(2) : Path(path);
 }
 
-void SessionEnvironment::set(std::vector<std::string> withheld, Variables added) {
+void SessionEnvironment::set(std::vector<std::string> withheld, std::vector<std::string> nameable, Variables added) {
   const Lock lock(mutex_);
   withheld_ = std::move(withheld);
+  nameable_ = std::move(nameable);
   added_ = std::move(added);
 }
 
-bool SessionEnvironment::withholds(std::string_view name) const {
+bool SessionEnvironment::may_be_named(std::string_view name) const {
   const Lock lock(mutex_);
-  return std::ranges::count(withheld_, name) > 0;
+  return std::ranges::count(nameable_, name) > 0;
+}
+
+std::vector<std::string> SessionEnvironment::withheld() const {
+  const Lock lock(mutex_);
+  return withheld_;
 }
 
 void SessionEnvironment::apply(Variables& variables) const {

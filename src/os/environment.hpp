@@ -27,14 +27,16 @@ Path expand_home(std::string_view path);
 // How the variables of one session's commands, hooks and servers differ from adze's own.
 class SessionEnvironment {
  public:
-  // `withheld` names the variables that hold its keys.
-  void set(std::vector<std::string> withheld, Variables added);
-  bool withholds(std::string_view name) const;
+  // `withheld` names the variables that hold its keys. A server's entry may still ask for one of the `nameable`.
+  void set(std::vector<std::string> withheld, std::vector<std::string> nameable, Variables added);
+  std::vector<std::string> withheld() const;
+  bool may_be_named(std::string_view name) const;
   void apply(Variables& variables) const;
 
  private:
   mutable Mutex mutex_;
   std::vector<std::string> withheld_ GUARDED_BY(mutex_);
+  std::vector<std::string> nameable_ GUARDED_BY(mutex_);
   Variables added_ GUARDED_BY(mutex_);
 };
 

@@ -9,9 +9,13 @@
 #include <memory>
 #include <optional>
 
+#include "base/bytes.hpp"
+#include "base/known_keys.hpp"
 #include "base/mutex.hpp"
 #include "base/text.hpp"
+#include "os/address.hpp"
 #include "os/curl.hpp"
+#include "os/debug_log.hpp"
 #include "os/environment.hpp"
 #include "os/fd.hpp"
 
@@ -283,6 +287,55 @@ class Exchange {
   std::unique_ptr<CURL, void (*)(CURL*)> easy_;
 };
 
+Result<HttpHead> plain_stream(const HttpRequest& request, const HttpReceiver& receiver, const Cancel& cancel) {
+  const Curl* curl = TRY(load_curl());
+  Exchange exchange(*curl, receiver, request.aside);
+  TRY(exchange.configure(request));
+  return exchange.perform(cancel);
+}
+
+template <class Headers>
+Json logged_headers(const Headers& headers) {
+  Json logged = Json::object();
+  for (const auto& [name, value] : headers) logged[name] = is_named_like_a_key(name) ? "[hidden key]" : value;
+  return logged;
+}
+
+// The response is logged whole once it has ended, since a key could straddle two of its pieces.
+Result<HttpHead> logged_stream(const HttpRequest& request, const HttpReceiver& receiver, const Cancel& cancel) {
+  constexpr std::size_t most_logged = std::size_t{8} << 20;
+  const auto shown = [&](std::string_view text) {
+    return request.confidential ? "[hidden]" : head_of(text, most_logged);
+  };
+  for (const auto& [name, value] : request.headers) {
+    if (ascii_lower(name) == "authorization") note_key(value.substr(value.rfind(' ') + 1));  // a server may echo it
+  }
+  const std::string id = random_hex(8);
+  debug_log("http_request", {{"id", id},
+                             {"method", request.method},
+                             {"url", request.url},
+                             {"headers", logged_headers(request.headers)},
+                             {"body", shown(request.body)}});
+  const auto start = Clock::now();
+  Json record = {{"id", id}};
+  std::string body;
+  HttpReceiver logging = receiver;
+  logging.on_head = [&](const HttpHead& head) {
+    record.update(
+        {{"status", head.status}, {"headers", logged_headers(head.headers)}, {"head_ms", since(start).count()}});
+    if (receiver.on_head) receiver.on_head(head);
+  };
+  logging.on_data = [&](const HttpHead& head, std::string_view piece) {
+    if (body.size() < most_logged) body += piece;
+    return receiver.on_data(head, piece);
+  };
+  auto head = plain_stream(request, logging, cancel);
+  record.update({{"body", shown(body)}, {"elapsed_ms", since(start).count()}});
+  if (!head) record["error"] = head.error().message;
+  debug_log("http_response", std::move(record));
+  return head;
+}
+
 }  // namespace
 
 std::string_view HttpHead::header(std::string_view lower_case_name) const {
@@ -291,10 +344,7 @@ std::string_view HttpHead::header(std::string_view lower_case_name) const {
 }
 
 Result<HttpHead> http_stream(const HttpRequest& request, const HttpReceiver& receiver, const Cancel& cancel) {
-  const Curl* curl = TRY(load_curl());
-  Exchange exchange(*curl, receiver, request.aside);
-  TRY(exchange.configure(request));
-  return exchange.perform(cancel);
+  return (is_debugging() ? logged_stream : plain_stream)(request, receiver, cancel);
 }
 
 Result<HttpResponse> http_fetch(const HttpRequest& request, std::size_t max_bytes, const Cancel& cancel) {
@@ -330,9 +380,12 @@ bool is_this_machine(std::string_view url) {
   const std::size_t scheme = url.find("://");
   if (scheme == std::string_view::npos) return false;
   url.remove_prefix(scheme + 3);
-  const std::string host = ascii_lower(url.substr(0, url.find_first_of("/?#"))) + ':';
-  constexpr std::array names = {"127.0.0.1:", "localhost:", "[::1]:", "0.0.0.0:"};
-  return !host.contains('@') && std::ranges::any_of(names, [&](const char* name) { return host.starts_with(name); });
+  url = url.substr(0, url.find_first_of("/?#"));
+  url.remove_prefix(url.rfind('@') + 1);
+  const std::string host = ascii_lower(url.substr(0, url.starts_with('[') ? url.find(']') + 1 : url.find(':')));
+  if (host == "127.0.0.1" || host == "localhost" || host.ends_with(".localhost") || host == "0.0.0.0") return true;
+  const auto address = host.starts_with("127.") || host.starts_with('[') ? parse_address(host) : std::nullopt;
+  return address && address->is_loopback();
 }
 
 Result<> load_http() {

@@ -49,6 +49,7 @@ struct HttpRequest {
   int max_redirects = 0;
   bool decompress = false;
   bool bypass_proxy = false;  // for servers on this machine
+  bool confidential = false;  // its bodies hold keys that are not known yet, so the debug log leaves them out
   bool aside = false;         // on a connection of its own, which is not kept
   // `ADDRESS:PORT` to connect to, whatever the URL's host resolves to. A proxy is asked for a tunnel there.
   std::string connect_to;
@@ -92,7 +93,7 @@ Result<HttpResponse> http_fetch(const HttpRequest& request, std::size_t max_byte
 // written, and the response holds the start of the body.
 Result<HttpResponse> http_download(const HttpRequest& request, int fd, std::uint64_t max_bytes, const Cancel& cancel);
 
-// Whether the URL names this machine in one of the usual ways. For `bypass_proxy`; it is no guard.
+// Whether the URL names this machine, by `localhost` or by a loopback address. For `bypass_proxy`; it is no guard.
 bool is_this_machine(std::string_view url);
 
 // Loads libcurl now. Call it on another thread to hide the time.

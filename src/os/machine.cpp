@@ -1,8 +1,6 @@
 #include "os/machine.hpp"
 
-#include <netinet/in.h>
 #include <sys/random.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "os/files.hpp"
+#include "os/socket.hpp"
 
 namespace adze::os {
 
@@ -31,18 +30,7 @@ bool has_avx2() {
 #endif
 }
 
-Result<int> free_loopback_port() {
-  const Fd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address{};
-  address.sin_family = AF_INET;
-  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  socklen_t size = sizeof address;
-  if (!socket || ::bind(socket.get(), generic, size) != 0 || ::getsockname(socket.get(), generic, &size) != 0) {
-    return system_error("Cannot find a free port");
-  }
-  return ntohs(address.sin_port);
-}
+Result<int> free_loopback_port() { return TRY(listen_on_loopback()).port; }
 
 Result<std::string> random_secret() {
   std::array<std::uint64_t, 2> bits{};

@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "base/text.hpp"
+#include "os/debug_log.hpp"
 #include "os/keeper.hpp"
 #include "os/wait.hpp"
 
@@ -69,6 +70,7 @@ Result<Child> Child::spawn(const Command& command, std::vector<int> descriptors,
   theirs.close();
 
   const int pid = receive_int(control.get()).value_or(-EPIPE);
+  if (is_debugging()) debug_log("child", {{"arguments", command.arguments}, {"folder", command.folder}, {"pid", pid}});
   if (pid == -E2BIG) {
     return fail(Code::too_large, "The command is too long for the system (128 KiB an argument). Put it in a file.");
   }

@@ -7,7 +7,7 @@
 namespace adze {
 
 inline bool is_constrained(const Endpoint& endpoint, const Request& request) {
-  return request.must_call && endpoint.provider.constrains_output && !request.prefix->tools.empty();
+  return request.must_call && endpoint.has(Quirk::schema_output) && !request.prefix->tools.empty();
 }
 
 // As JSON text: `{"name": …, "arguments": …}`, for any of the request's tools.

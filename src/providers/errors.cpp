@@ -1,7 +1,8 @@
 #include "providers/errors.hpp"
 
+#include <re2/re2.h>
 #include <algorithm>
-#include <charconv>
+#include "base/embedded.hpp"
 #include "base/text.hpp"
 
 namespace adze {
@@ -9,38 +10,27 @@ namespace {
 
 using ErrorKind = ModelError::Kind;
 
-// Providers agree on little but that their codes and words stand somewhere in the body, so all of it is searched.
-ErrorKind kind_of(int status, const std::string& body) {
-  const auto has = [&](std::initializer_list<std::string_view> signs) {
-    return std::ranges::any_of(signs, [&](std::string_view sign) { return body.contains(sign); });
-  };
-  if (status == 402 || has({"insufficient_quota", "credit_balance_exhausted", "credit balance is too low",
-                            "spend_limit_", "usage_limit_exceeded", "\"quota_exceeded\"", "perday"})) {
-    return ErrorKind::quota;
+ModelError meaning_of(int status, const std::string& body) {
+  constexpr auto kind_names =
+      std::to_array<std::string_view>({"retryable", "throttled", "overloaded", "overflow", "too_large", "gone", "auth",
+                                       "quota", "bad_image", "bad_reasoning", "refused"});
+  static_assert(kind_names.size() == std::to_underlying(ErrorKind::cancelled));
+  const std::string lower = ascii_lower(head_of(body, 16'384));
+  ModelError error;
+  for (const std::string_view line : split_lines(embedded("providers/refusals.txt"))) {
+    const auto cells = split(line, ';');
+    if (line.starts_with('#') || cells.size() != 4 || !RE2::FullMatch(std::to_string(status), RE2(trim(cells[0]))) ||
+        !RE2::PartialMatch(lower, RE2(trim(cells[1]), RE2::Latin1)))
+      continue;
+    const std::string_view meaning = trim(cells[2]);
+    if (meaning.starts_with("try ")) {
+      error.remedies.emplace_back(meaning.substr(4));
+      continue;
+    }
+    error.kind = static_cast<ErrorKind>(std::ranges::find(kind_names, meaning) - kind_names.begin());
+    break;
   }
-  if (status == 401 || status == 403 || has({"authentication_error", "invalid_api_key"})) return ErrorKind::auth;
-  const bool blames_request = status >= 400 && status < 500;
-  if (status == 429 || (!blames_request && has({"rate_limit", "slow_down"})) || (status == 0 && has({"rate limit"})))
-    return ErrorKind::throttled;
-  if (has({"context_length_exceeded", "exceeds the context window", "prompt is too long", "maximum context length",
-           "exceed_context_size", "exceeds the available context", "longer than the context length",
-           "exceeds the context length"}) ||
-      (has({"input token count"}) && has({"exceeds the maximum"})) || status == 413) {
-    return ErrorKind::overflow;
-  }
-  // Groq blames the request when the model wrote a call that does not parse. Another try may well do.
-  if (has({"tool_use_failed", "output_parse_failed"})) return ErrorKind::retryable;
-  // llama.cpp answers 500 where its model cannot see.
-  if (has({"image input is not supported"})) return ErrorKind::bad_image;
-  if (status == 408 || status == 409 || status >= 500) return ErrorKind::retryable;
-  if (has({"signature", "bound to a different conversation", "encrypted content", "encrypted_content", "`thinking`",
-           "redacted_thinking", "reasoning"})) {
-    return ErrorKind::bad_reasoning;
-  }
-  if (has({"image", "multimodal"})) return ErrorKind::bad_image;
-  // In a stream the request was accepted already, so an error that does not blame it is the server's.
-  return status == 0 && !has({"invalid_request", "invalid_prompt", "_policy"}) ? ErrorKind::retryable
-                                                                               : ErrorKind::refused;
+  return error;
 }
 
 std::string words_of(const Json& error) {
@@ -49,18 +39,24 @@ std::string words_of(const Json& error) {
   return excerpt(words.empty() ? dump(error) : words, 1000);
 }
 
-// "Please try again in 1.5s" or "in 250ms"
-std::optional<Millis> delay_in_words(std::string_view words) {
-  constexpr std::string_view lead = "try again in ";
-  const std::size_t at = words.find(lead);
-  if (at == std::string_view::npos) return std::nullopt;
+// "Please try again in 1m2.5s", "retry after 20 seconds", or Google's `"retryDelay": "41s"`.
+std::optional<Millis> delay_in_body(std::string_view body) {
+  static const RE2 lead(R"((?i)(?:(?:try again|retry) (?:in|after)|retry_?delay\W+|please wait)\s*(\d.{0,40}))",
+                        RE2::Latin1);
+  static const RE2 part(R"((?i)\s*(\d+(?:\.\d+)?)\s*(ms|milli[a-z]*|h[a-z]*|m[a-z]*|s[a-z]*))");
+  re2::StringPiece rest;
+  if (!RE2::PartialMatch(head_of(body, 16'384), lead, &rest)) return std::nullopt;
+  std::optional<double> seconds;
   double amount = 0;
-  const auto [end, error] =
-      std::from_chars(words.begin() + at + lead.size(), words.end(), amount, std::chars_format::fixed);
-  const std::string_view unit = trim({end, words.end()});
-  if (error != std::errc() || !std::isfinite(amount) || !(unit.starts_with('s') || unit.starts_with("ms")))
-    return std::nullopt;
-  return from_seconds(unit.starts_with("ms") ? amount / 1000 : amount);
+  for (std::string unit; RE2::Consume(&rest, part, &amount, &unit);) {
+    unit = ascii_lower(unit);
+    const double size = unit == "ms" || unit.starts_with("milli") ? 0.001
+                        : unit[0] == 'h'                          ? 3600
+                        : unit[0] == 'm'                          ? 60
+                                                                  : 1;
+    seconds = seconds.value_or(0) + amount * size;
+  }
+  return seconds ? std::optional(from_seconds(*seconds)) : std::nullopt;
 }
 
 std::optional<Millis> delay_in_headers(const os::HttpHead& head) {
@@ -77,23 +73,25 @@ ModelError error_of_response(const os::HttpHead& head, std::string_view body) {
   const Json& outer = parsed.is_array() ? at(parsed, 0) : parsed;  // Gemini sends a list
   const std::string words =
       outer.is_null() ? excerpt(body, 300) : words_of(outer.contains("error") ? outer["error"] : outer);
-  ModelError error{kind_of(head.status, ascii_lower(body)),
-                   fmt::format("HTTP {}{}{}", head.status, words.empty() ? "" : ": ", words), delay_in_headers(head)};
-  if (!error.retry_after) error.retry_after = delay_in_words(words);
+  ModelError error = meaning_of(head.status, std::string(body));
+  error.message = fmt::format("HTTP {}{}{}", head.status, words.empty() ? "" : ": ", words);
+  error.retry_after = delay_in_headers(head);
+  if (!error.retry_after) error.retry_after = delay_in_body(body);
   if (!head.header("location").empty())
     error.message += fmt::format(" (it points to {})", excerpt(head.header("location"), 200));
 
-  const bool passing = error.kind == ErrorKind::retryable || error.kind == ErrorKind::throttled;
-  if (head.header("x-should-retry") == "false" && passing) error.kind = ErrorKind::refused;
+  if (head.header("x-should-retry") == "false" && error.may_pass()) error.kind = ErrorKind::refused;
   if (head.header("x-should-retry") == "true" && error.kind == ErrorKind::refused) error.kind = ErrorKind::retryable;
   return error;
 }
 
 ModelError error_of_event(const Json& error) {
   const std::int64_t code = integer_at(error, "code");  // some servers put the status here
-  const std::string words = words_of(error);
-  return {kind_of(code >= 400 && code < 600 ? static_cast<int>(code) : 0, ascii_lower(dump(error))), words,
-          delay_in_words(words)};
+  const std::string body = dump(error);
+  ModelError meaning = meaning_of(code >= 400 && code < 600 ? static_cast<int>(code) : 0, body);
+  meaning.message = words_of(error);
+  meaning.retry_after = delay_in_body(body);
+  return meaning;
 }
 
 }  // namespace adze

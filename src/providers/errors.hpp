@@ -1,4 +1,4 @@
-// What a provider's refusal means.
+// What a provider's refusal means, by the table in refusals.txt.
 #pragma once
 
 #include "core/model.hpp"

@@ -2,169 +2,236 @@
 
 #include <atomic>
 
+#include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "providers/constrained_call.hpp"
 #include "providers/errors.hpp"
+#include "providers/listing.hpp"
+#include "providers/remedies.hpp"
 #include "providers/stream_decoder.hpp"
 
 namespace adze {
 namespace {
 
-// 0 when the server does not say.
-std::int64_t window_from_server(const Endpoint& endpoint, const Cancel& cancel) {
-  const auto ask = [&](const std::string& url, const Json& body = {}) {
-    return ask_server(endpoint, url, body, Millis(10'000), cancel).value_or(Json());
-  };
-  const std::string& base = endpoint.base_url;
-  if (endpoint.provider.wire == Wire::messages) {
-    return integer_at(ask(base + "/models/" + os::percent_encode(endpoint.model)), "max_input_tokens");
+// One request in the form that an endpoint gives it.
+struct Attempt {
+  Attempt(Endpoint its_endpoint, const Protocol& protocol, const Request& request)
+      : endpoint(std::move(its_endpoint)), body(protocol.encode(endpoint, request)) {
+    url = endpoint.base_url + std::string(protocol.path);
+    if (endpoint.has(Quirk::model_in_path)) {
+      url = fmt::format("{}/publishers/anthropic/models/{}:{}", endpoint.base_url,
+                        os::percent_encode(endpoint.model, "@"),
+                        endpoint.has(Quirk::no_stream) ? "rawPredict" : "streamRawPredict");
+    }
   }
-  if (endpoint.provider.wire == Wire::ollama) {
-    const Json info = at(ask(base + "/api/show", {{"model", endpoint.model}}), "model_info");
-    return std::min(integer_at(info, text_at(info, "general.architecture") + ".context_length"), ollama_default_window);
-  }
-  const Json models = ask(base + "/models");
-  for (const Json& model : list_at(models, "data")) {
-    const std::int64_t window = integer_at(model, "max_model_len", integer_at(model, "context_length"));
-    if (text_at(model, "id") == endpoint.model && window > 0) return window;
-  }
-  if (!base.ends_with("/v1")) return 0;
-  return integer_at(at(ask(base.substr(0, base.size() - 3) + "/props"), "default_generation_settings"), "n_ctx");
-}
+
+  std::string fingerprint() const { return url + content_hash(body) + dump(endpoint.provider.headers); }
+
+  Endpoint endpoint;
+  std::string body;
+  std::string url;
+  std::string secret;  // that it was signed with
+};
 
 class HttpModel final : public Model {
  public:
   explicit HttpModel(Endpoint endpoint)
-      : endpoint_(std::move(endpoint)), protocol_(protocol_of(endpoint_.provider.wire)) {}
+      : given_(std::move(endpoint)), protocol_(protocol_of(given_.provider.wire)), learned_(given_) {}
 
-  std::string provider() const override { return std::string(endpoint_.provider.name); }
-  std::string name() const override { return endpoint_.model; }
+  std::string provider() const override { return given_.provider.name; }
+  std::string name() const override { return given_.model; }
 
   std::int64_t window() const override {
-    if (endpoint_.window > 0) return endpoint_.window;
-    if (const std::int64_t told = told_window_; told > 0) return told;
-    if (endpoint_.provider.wire == Wire::ollama) return ollama_default_window;
-    return endpoint_.facts.window > 0 ? endpoint_.facts.window : default_window;
+    if (given_.window > 0) return given_.window;
+    const Lock lock(mutex_);
+    if (told_.window() > 0) return told_.window();
+    if (given_.provider.wire == Wire::ollama) return ollama_default_window;
+    return learned_.facts.window() > 0 ? learned_.facts.window() : default_window;
   }
 
   ModelResult<Reply> stream(const Request& request, const OnDelta& on_delta, const Cancel& cancel) override {
-    const bool constrained = is_constrained(endpoint_, request);
+    const bool constrained = is_constrained(given_, request);
     const OnDelta only_reasoning = [&](Delta kind, std::string_view text) {
       if (kind == Delta::reasoning) on_delta(kind, text);
     };
-    auto reply = exchange(request, constrained ? only_reasoning : on_delta, cancel);
-    if (!reply) return std::unexpected(explained(std::move(reply.error())));
-    if (constrained) take_text_as_call(*reply);
-    if (constrained && !reply->message.text.empty()) on_delta(Delta::text, reply->message.text);
-    if (!reply->usage.cost_usd) reply->usage.cost_usd = cost_of(reply->usage, endpoint_.facts);
+    auto reply = exchange_with_remedies(request, constrained ? only_reasoning : on_delta, cancel);
+    Usage& usage = reply ? reply->usage : reply.error().usage;
+    if (!usage.cost_usd && (reply || usage.input_tokens + usage.output_tokens > 0))
+      usage.cost_usd = current().facts.cost_of(usage);
+    if (reply && constrained) take_text_as_call(*reply);
+    if (reply && constrained && !reply->message.text.empty()) on_delta(Delta::text, reply->message.text);
     return reply;
   }
 
  private:
-  ModelResult<Reply> exchange(const Request& request, const OnDelta& on_delta, const Cancel& cancel) {
-    const std::string body = protocol_.encode(endpoint_, request);
-    if (body.size() > max_message_bytes) {
-      return std::unexpected(ModelError{
-          ModelError::Kind::overflow, "The request is larger than the limit of " + byte_size(max_message_bytes) + "."});
+  Endpoint current() const {
+    const Lock lock(mutex_);
+    Endpoint endpoint = learned_;
+    endpoint.facts = endpoint.facts.under(told_).under(endpoint.users_facts);
+    endpoint.effort = nearest_effort(endpoint.effort, endpoint.facts.efforts());
+    return endpoint;
+  }
+
+  // A change to the request's form is kept only once a request has succeeded with it.
+  ModelResult<Reply> exchange_with_remedies(const Request& request, const OnDelta& on_delta, const Cancel& cancel) {
+    constexpr std::size_t most_forms = 8;
+    bool shown = false;
+    const OnDelta watched = [&](Delta kind, std::string_view text) {
+      shown = true;
+      on_delta(kind, text);
+    };
+    Attempt attempt(current(), protocol_, request);
+    std::set<std::string> tried;
+    for (bool renewed = false;;) {
+      auto reply = exchange(attempt, request, watched, cancel);
+      if (reply) {
+        reply->remark = keep(attempt.endpoint, !tried.empty());
+        return reply;
+      }
+      const ModelError& error = reply.error();
+      if (error.kind == ModelError::Kind::auth && !shown && !attempt.secret.empty() && !std::exchange(renewed, true) &&
+          given_.credentials->forget(attempt.secret))
+        continue;
+      if (!error.remedies.empty()) tried.insert(attempt.fingerprint());
+      const auto helps = [&](const std::string& remedy) {
+        Attempt other(with_remedy(attempt.endpoint, remedy, error.message), protocol_, request);
+        if (tried.contains(other.fingerprint())) return false;
+        attempt = std::move(other);
+        return true;
+      };
+      if (shown || tried.size() > most_forms || std::ranges::none_of(error.remedies, helps))
+        return std::unexpected(explained(error, attempt));
     }
+  }
+
+  // Gives what the person should hear of it, once.
+  std::string keep(const Endpoint& used, bool mended) {
+    const Lock lock(mutex_);
+    const bool other_effort = used.effort != learned_.effort;
+    if (mended || other_effort) {
+      ModelFacts facts = std::move(learned_.facts);
+      learned_ = used;
+      learned_.facts = std::move(facts);
+    }
+    if (!other_effort) return "";
+    return fmt::format("{} does not take the effort `{}`, so it gets {}.", used.model, given_.effort,
+                       used.effort.empty() ? "none" : fmt::format("`{}`", used.effort));
+  }
+
+  ModelResult<Reply> exchange(Attempt& attempt, const Request& request, const OnDelta& on_delta, const Cancel& cancel) {
+    if (attempt.body.size() > max_message_bytes) {
+      return std::unexpected(ModelError{ModelError::Kind::too_large, "The request is larger than the limit of " +
+                                                                         byte_size(max_message_bytes) + "."});
+    }
+    constexpr std::array purposes = {"turn", "worker", "compaction", "review"};
+    os::HttpRequest post = attempt.endpoint.request_to(attempt.url, attempt.body);
+    post.headers.emplace_back("X-Adze-Purpose", purposes[std::to_underlying(request.purpose)]);
+    if (given_.has(Quirk::session_header) && !request.session_id.empty())
+      post.headers.emplace_back("X-Session-Id", request.session_id);
+    const auto secret = given_.credentials->sign(post, cancel);
+    attempt.secret = secret.value_or("");
+
     StreamDecoder decoder(protocol_, on_delta);
+    auto reply = secret ? receive(post, attempt.endpoint, decoder, cancel)
+                        : std::unexpected(ModelError{ModelError::Kind::auth, secret.error().message});
+    if (cancel.stop_requested()) reply = std::unexpected(ModelError{ModelError::Kind::cancelled, "Cancelled."});
+    if (!reply) reply.error().usage = decoder.builder().usage();
+    // A deployment or an alias tells nothing of its price, but the reply names the model behind it.
+    const std::string& served = decoder.builder().served_model();
+    const Lock lock(mutex_);
+    if (!served.empty() && served != given_.model && learned_.facts.json().empty() && !given_.has(Quirk::schema_output))
+      learned_.facts = ModelFacts::of(given_.provider.name, served);
+    return reply;
+  }
+
+  ModelResult<Reply> receive(const os::HttpRequest& post, const Endpoint& endpoint, StreamDecoder& decoder,
+                             const Cancel& cancel) {
     std::optional<ModelError> broken;
     std::optional<os::HttpHead> refused;
     std::string refusal;
-    Deadline deadline = after(endpoint_.stall);
+    Deadline silence_end = after(endpoint.has(Quirk::no_stream) ? endpoint.stall : endpoint.silence);
+    Deadline stall_end = after(endpoint.stall);
     const auto on_data = [&](const os::HttpHead& head, std::string_view piece) -> Result<> {
       if (!head.ok()) {
         if (!refused) refused = head;
         refusal += piece;
         return refusal.size() > 65'536 ? Result<>(fail(Code::too_large, "")) : Result<>();
       }
-      on_contact();
-      const std::size_t before = decoder.progress();
+      on_contact(endpoint);
+      const std::size_t before = decoder.builder().progress();
       if (auto fed = decoder.feed(piece); !fed) broken = fed.error();
-      if (decoder.progress() > before) deadline = after(endpoint_.stall);
+      silence_end = after(endpoint.silence);
+      if (decoder.builder().progress() > before) stall_end = after(endpoint.stall);
       // Only the usage can still come; a server that holds the stream open must not hold up the turn.
-      if (decoder.complete()) deadline = std::min(deadline, after(Millis(2000)));
+      if (decoder.builder().complete()) stall_end = std::min(stall_end, after(Millis(2000)));
       return broken ? Result<>(fail(Code::failed, "")) : Result<>();
     };
-    const auto head = os::http_stream(post(request, body), {on_data, [&] { return deadline; }}, cancel);
-
-    if (cancel.stop_requested()) return std::unexpected(ModelError{ModelError::Kind::cancelled, "Cancelled."});
+    const auto head = os::http_stream(post, {on_data, [&] { return std::min(silence_end, stall_end); }}, cancel);
     if (broken) return std::unexpected(*broken);
     if (head && !head->ok()) refused = *head;
     // The status holds though the words after it broke off.
     if (refused) return std::unexpected(error_of_response(*refused, refusal));
-    if (head || decoder.complete()) return decoder.finish();
-    return std::unexpected(transport_error(head.error(), Clock::now() >= deadline));
-  }
+    if (head || decoder.builder().complete()) return decoder.finish();
 
-  os::HttpRequest post(const Request& request, std::string_view body) const {
-    constexpr std::array purposes = {"turn", "worker", "compaction", "review"};
-    os::HttpHeaders headers = protocol_.headers(endpoint_);
-    headers.emplace_back("Content-Type", "application/json");
-    headers.emplace_back("X-Adze-Purpose", purposes[std::to_underlying(request.purpose)]);
-    return {.method = "POST",
-            .url = endpoint_.base_url + std::string(protocol_.path),
-            .headers = std::move(headers),
-            .body = body,
-            .bypass_proxy = endpoint_.bypass_proxy};
-  }
-
-  ModelError transport_error(const Error& cause, bool stalled) const {
-    ModelError error{cause.transient ? ModelError::Kind::retryable : ModelError::Kind::refused, cause.message};
-    if (stalled) {
-      error.message = fmt::format("The reply stalled for {} s (model.stall_seconds).",
-                                  std::chrono::duration<double>(endpoint_.stall).count());
+    ModelError error{head.error().transient ? ModelError::Kind::retryable : ModelError::Kind::refused,
+                     head.error().message};
+    if (Clock::now() >= std::min(silence_end, stall_end)) {
+      const std::chrono::duration<double> waited = silence_end < stall_end ? endpoint.silence : endpoint.stall;
+      error.message = fmt::format("The reply stalled for {} s (model.stall_seconds).", waited.count());
     } else if (!reached_) {
       // An address that has never answered is more likely wrong than busy, and the person should soon know.
       error.retry_after = Millis(250);
+      error.message += fmt::format(". Check {}.", address_settings());
     }
-    return error;
+    return std::unexpected(error);
   }
 
-  ModelError explained(ModelError error) const {
-    if (endpoint_.key.size() >= 8) error.message = replace_all(error.message, endpoint_.key, "[the key]");
+  std::string address_settings() const {
+    const ProviderRow& row = given_.provider;
+    const char* cloud = row.name == "bedrock"  ? "AWS_REGION"
+                        : row.name == "vertex" ? "GOOGLE_CLOUD_LOCATION"
+                        : row.name == "azure"  ? "AZURE_OPENAI_ENDPOINT"
+                                               : row.gateway_variable.c_str();
+    return fmt::format("{}{}--base-url or providers.{}.base_url", cloud, *cloud == '\0' ? "" : ", ", row.name);
+  }
+
+  ModelError explained(ModelError error, const Attempt& attempt) const {
+    if (error.kind == ModelError::Kind::cancelled) return error;
+    if (attempt.secret.size() >= 8) error.message = replace_all(error.message, attempt.secret, "[the key]");
+    const bool wrong_path = error.kind == ModelError::Kind::refused && error.message.starts_with("HTTP 404");
     // A base URL may hold a password.
-    const std::string_view url = endpoint_.base_url;
-    const std::string_view place = url.substr(url.contains('@') ? url.rfind('@') + 1 : 0);
-    error.message = fmt::format("{} at {}: {}", endpoint_.provider.name, place, error.message);
-    if (error.kind == ModelError::Kind::auth && !endpoint_.provider.key_variable.empty()) {
-      error.message += fmt::format(" The key comes from {}, or else `adze auth set {}`.",
-                                   endpoint_.provider.key_variable, endpoint_.provider.name);
-    }
+    const std::string_view url = given_.base_url;
+    error.message = fmt::format("{} at {}: {}", given_.provider.name, url.substr(url.rfind('@') + 1), error.message);
+    if (error.kind == ModelError::Kind::auth) error.message += " " + given_.credentials->origin();
+    if (error.kind == ModelError::Kind::gone) error.message += " `adze models` lists the names that --model takes.";
+    if (wrong_path) error.message += fmt::format(" Check {}.", address_settings());
     return error;
   }
 
-  // The window is asked for only once a reply is under way, so that the first request never waits for it.
-  void on_contact() {
-    if (reached_.exchange(true) || endpoint_.window > 0 || !endpoint_.provider.tells_window) return;
-    asking_ = std::jthread([this](const Cancel& leaving) { told_window_ = window_from_server(endpoint_, leaving); });
+  // The server is asked for its facts only once a reply is under way, so that the first request never waits for them.
+  void on_contact(const Endpoint& endpoint) {
+    if (reached_.exchange(true) || given_.has(Quirk::no_listing) || given_.has(Quirk::lists_no_limits)) return;
+    if (given_.window > 0 &&
+        (given_.provider.wire != Wire::messages || given_.max_output > 0 || given_.facts.max_output() > 0))
+      return;
+    asking_ = std::jthread([this, endpoint](const Cancel& leaving) {
+      ModelFacts told = facts_from_server(endpoint, leaving);
+      const Lock lock(mutex_);
+      told_ = std::move(told);
+    });
   }
 
-  const Endpoint endpoint_;
+  const Endpoint given_;
   const Protocol protocol_;
   std::atomic<bool> reached_ = false;
-  std::atomic<std::int64_t> told_window_ = 0;
+  mutable Mutex mutex_;
+  Endpoint learned_ GUARDED_BY(mutex_);
+  ModelFacts told_ GUARDED_BY(mutex_);
   std::jthread asking_;
 };
 
 }  // namespace
 
 std::shared_ptr<Model> http_model(Endpoint endpoint) { return std::make_shared<HttpModel>(std::move(endpoint)); }
-
-Result<Json> ask_server(const Endpoint& endpoint, const std::string& url, const Json& body, Millis timeout,
-                        const Cancel& cancel) {
-  const std::string text = body.is_null() ? "" : dump(body);
-  os::HttpRequest request{.method = text.empty() ? "GET" : "POST",
-                          .url = url,
-                          .headers = protocol_of(endpoint.provider.wire).headers(endpoint),
-                          .body = text,
-                          .timeout = timeout,
-                          .bypass_proxy = endpoint.bypass_proxy,
-                          .aside = true};
-  if (!text.empty()) request.headers.emplace_back("Content-Type", "application/json");
-  const os::HttpResponse response = TRY(os::http_fetch(request, std::size_t{8} << 20, cancel));
-  if (!response.ok()) return fail(Code::failed, "HTTP {}", response.status);
-  return parse_json(response.body);
-}
 
 }  // namespace adze

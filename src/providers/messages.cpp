@@ -13,7 +13,8 @@ bool thinks_on_a_budget(std::string_view model) {
 
 void set_thinking(Json& head, const Endpoint& endpoint, std::int64_t max_tokens) {
   const std::string effort = endpoint.effort == "minimal" ? "low" : endpoint.effort;
-  if (thinks_on_a_budget(endpoint.model)) {
+  if (!endpoint.sends("thinking")) return;
+  if (thinks_on_a_budget(endpoint.model) || endpoint.has(Quirk::thinking_budget)) {
     const std::int64_t budget = max_tokens / (effort == "low" ? 16 : effort == "medium" ? 4 : 2);
     if (!effort.empty() && effort != "none" && budget >= 1024)
       head["thinking"] = {{"type", "enabled"}, {"budget_tokens", budget}};
@@ -21,14 +22,16 @@ void set_thinking(Json& head, const Endpoint& endpoint, std::int64_t max_tokens)
   }
   // The newest models cannot stop thinking, so `none` asks for the least. Unless a summary is asked for, they hide even
   // their words between calls.
-  head["thinking"] = {{"type", "adaptive"}, {"display", "summarized"}};
+  head["thinking"]["type"] = "adaptive";
+  if (endpoint.sends("thinking.display")) head["thinking"]["display"] = "summarized";
   if (!effort.empty()) head["output_config"]["effort"] = effort == "none" ? "low" : effort;
 }
 
-std::string messages_tool(const ToolSpec& tool, bool late) {
+std::string messages_tool(const Endpoint& endpoint, const ToolSpec& tool, bool late) {
   // Without eager streaming, a long file in a call's arguments would look like a stall.
-  Json head = {{"name", tool.name}, {"description", tool.description}, {"eager_input_streaming", true}};
-  if (late) head["defer_loading"] = true;
+  Json head = {{"name", tool.name}, {"description", tool.description}};
+  if (endpoint.sends("eager_input_streaming")) head["eager_input_streaming"] = true;
+  if (late && !endpoint.has(Quirk::tools_up_front)) head["defer_loading"] = true;
   return dump_with(head, "input_schema", tool.parameters);
 }
 
@@ -88,36 +91,50 @@ Json messages_round(std::span<const std::shared_ptr<const Message>> results, con
 }
 
 std::string encode_messages(const Endpoint& endpoint, const Request& request) {
-  const std::int64_t usual =
-      endpoint.facts.max_output > 0 ? std::min<std::int64_t>(endpoint.facts.max_output, 64'000) : 32'000;
+  const std::int64_t most = endpoint.facts.max_output();
+  const std::int64_t usual = most > 0 ? std::min<std::int64_t>(most, 64'000) : 32'000;
   const std::int64_t max_tokens = endpoint.max_output > 0 ? endpoint.max_output : usual;
   const Json cached = {{"type", "ephemeral"}};
-  Json head = {{"model", endpoint.model}, {"stream", true}, {"max_tokens", max_tokens}};
+  Json head = {{"stream", !endpoint.has(Quirk::no_stream)}, {"max_tokens", max_tokens}};
+  if (endpoint.has(Quirk::model_in_path)) {
+    head["anthropic_version"] = "vertex-2023-10-16";
+  } else {
+    head["model"] = endpoint.model;
+  }
   // The mark at the top stands for the last block, so no message changes from one request to the next. Writing to the
   // cache costs extra, which a request that nothing follows would not win back.
-  if (request.purpose == Purpose::turn || request.purpose == Purpose::worker) head["cache_control"] = cached;
+  const bool marks_end =
+      endpoint.sends("cache_control") && (request.purpose == Purpose::turn || request.purpose == Purpose::worker);
+  const bool marks_block = marks_end && endpoint.has(Quirk::cache_mark_on_block);
+  if (marks_end && !marks_block) head["cache_control"] = cached;
   if (!request.prefix->system.empty()) {
-    head["system"].push_back({{"type", "text"}, {"text", request.prefix->system}, {"cache_control", cached}});
+    head["system"].push_back({{"type", "text"}, {"text", request.prefix->system}});
+    if (endpoint.sends("cache_control")) head["system"][0]["cache_control"] = cached;
   }
   set_thinking(head, endpoint, max_tokens);
 
-  const std::vector<LateTool> late = late_tools(request);
+  std::vector<LateTool> late = late_tools(request);
   JsonList tools;
-  for (const ToolSpec& tool : request.prefix->tools) tools.add_text(messages_tool(tool, false));
-  for (const LateTool& tool : late) tools.add_text(messages_tool(*tool.spec, true));
+  for (const ToolSpec& tool : request.prefix->tools) tools.add_text(messages_tool(endpoint, tool, false));
+  for (const LateTool& tool : late) tools.add_text(messages_tool(endpoint, *tool.spec, true));
+  if (endpoint.has(Quirk::tools_up_front)) late.clear();
 
   JsonList messages;
   for (auto next = request.messages.begin(); next != request.messages.end();) {
     const auto first = next++;
     if ((*first)->role == Role::assistant) {
       messages.add_text(messages_reply(**first));
-    } else if ((*first)->role == Role::tool) {
-      next =
-          std::find_if(next, request.messages.end(), [](const auto& message) { return message->role != Role::tool; });
-      messages.add(messages_round({first, next}, late));
-    } else {
-      messages.add({{"role", "user"}, {"content", messages_content(**first)}});
+      continue;
     }
+    if (endpoint.has(Quirk::alternating_roles) && first != request.messages.begin() &&
+        first[-1]->role != Role::assistant)
+      messages.add({{"role", "assistant"}, {"content", messages_content({.text = std::string(bridging_words)})}});
+    const bool is_round = (*first)->role == Role::tool;
+    while (is_round && next != request.messages.end() && (*next)->role == Role::tool) ++next;
+    Json item =
+        is_round ? messages_round({first, next}, late) : Json{{"role", "user"}, {"content", messages_content(**first)}};
+    if (marks_block && next == request.messages.end()) item["content"].back()["cache_control"] = cached;
+    messages.add(item);
   }
 
   std::string body = dump(head);
@@ -133,22 +150,29 @@ class MessagesBuilder final : public ReplyBuilder {
   ModelResult<> take(const Json& event) override {
     const std::string& type = text_at(event, "type");
     if (type == "message_start") {
-      take_usage(at(at(event, "message"), "usage"));
+      const Json& message = at(event, "message");
+      take_usage(at(message, "usage"));
+      served_model_ = head_of(text_at(message, "model"), 200);
+      // A reply may come whole in its first event.
+      for (const Json& block : list_at(message, "content")) start_block(std::ssize(blocks_), block);
     } else if (type == "content_block_start") {
-      const Json& start = at(event, "content_block");
-      Block& block = blocks_[integer_at(event, "index")] = {.start = start};
-      advance(256 + bytes_of(start));
-      take_delta(block, start);
+      start_block(integer_at(event, "index"), at(event, "content_block"));
     } else if (type == "content_block_delta") {
       const auto block = blocks_.find(integer_at(event, "index"));
       if (block != blocks_.end()) take_delta(block->second, at(event, "delta"));
     } else if (type == "message_delta") {
       take_usage(at(event, "usage"));
-      return take_stop(text_at(at(event, "delta"), "stop_reason"));
+      return take_end(at(event, "delta"));
     } else if (type == "message_stop") {
       complete_ = true;
     }
     return {};
+  }
+
+  ModelResult<> take_whole(const Json& reply) override {
+    complete_ = at(reply, "content").is_array();
+    TRY(take({{"type", "message_start"}, {"message", reply}}));
+    return take_end(reply);
   }
 
  private:
@@ -157,6 +181,18 @@ class MessagesBuilder final : public ReplyBuilder {
     std::string content;  // its text, thinking or arguments
     std::string signature;
   };
+
+  void start_block(std::int64_t index, const Json& start) {
+    advance(256 + bytes_of(start));
+    take_delta(blocks_[index] = {.start = start}, start);
+  }
+
+  ModelResult<> take_end(const Json& end) {
+    auto taken = take_stop(text_at(end, "stop_reason"));
+    const std::string& explanation = text_at(at(end, "stop_details"), "explanation");
+    if (!taken && !explanation.empty()) taken.error().message += " " + excerpt(explanation, 1000);
+    return taken;
+  }
 
   void take_delta(Block& block, const Json& delta) {
     add_text(text_at(delta, "text"));
@@ -207,11 +243,8 @@ class MessagesBuilder final : public ReplyBuilder {
 
 Protocol messages_protocol() {
   return {"/messages", true,
-          [](const Endpoint& endpoint) {
-            return os::HttpHeaders{{"x-api-key", endpoint.key}, {"anthropic-version", "2026-10-21"}};
-          },
-          encode_messages,
-          [](const OnDelta& on_delta) -> std::unique_ptr<ReplyBuilder> {
+
+          encode_messages, [](const OnDelta& on_delta) -> std::unique_ptr<ReplyBuilder> {
             return std::make_unique<MessagesBuilder>(on_delta);
           }};
 }

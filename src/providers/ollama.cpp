@@ -70,13 +70,14 @@ class OllamaBuilder final : public ReplyBuilder {
     if (!reply_.message.reasoning.empty()) reply_.message.replay = true;
     return {};
   }
+
+  ModelResult<> take_whole(const Json& reply) override { return take(reply); }
 };
 
 }  // namespace
 
 Protocol ollama_protocol() {
-  return {"/api/chat", false, bearer_headers, encode_ollama,
-          [](const OnDelta& on_delta) -> std::unique_ptr<ReplyBuilder> {
+  return {"/api/chat", false, encode_ollama, [](const OnDelta& on_delta) -> std::unique_ptr<ReplyBuilder> {
             return std::make_unique<OllamaBuilder>(on_delta);
           }};
 }

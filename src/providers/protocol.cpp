@@ -16,13 +16,18 @@ ModelResult<Reply> ReplyBuilder::finish() {
     return std::unexpected(
         ModelError{ModelError::Kind::retryable, "The reply ended for a tool call, but the server sent none."});
   }
-  // A count below zero would undo what --max-cost has counted.
-  Usage& usage = reply_.usage;
+  reply_.usage = usage();
+  return std::move(reply_);
+}
+
+// A count below zero would undo what --max-cost has counted.
+Usage ReplyBuilder::usage() const {
+  Usage usage = reply_.usage;
   for (auto* count : {&usage.input_tokens, &usage.output_tokens, &usage.cached_tokens, &usage.cache_write_tokens}) {
     *count = std::max<std::int64_t>(*count, 0);
   }
   if (usage.cost_usd && *usage.cost_usd < 0) usage.cost_usd.reset();
-  return std::move(reply_);
+  return usage;
 }
 
 void ReplyBuilder::keep(Delta kind, std::string_view text) {
@@ -87,11 +92,6 @@ std::string name_of_call(const ToolCall& call) {
 }
 
 std::string data_url(const Image& image) { return fmt::format("data:{};base64,{}", image.mime_type, image.base64); }
-
-os::HttpHeaders bearer_headers(const Endpoint& endpoint) {
-  if (endpoint.key.empty()) return {};
-  return {{"Authorization", "Bearer " + endpoint.key}};
-}
 
 std::vector<LateTool> late_tools(const Request& request) {
   std::set<std::string_view> known;

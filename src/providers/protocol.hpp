@@ -3,24 +3,11 @@
 
 #include "core/model.hpp"
 #include "os/http.hpp"
-#include "providers/catalog.hpp"
+#include "providers/endpoint.hpp"
 #include "providers/stop_reasons.hpp"
 #include "providers/think_tags.hpp"
 
 namespace adze {
-
-struct Endpoint {
-  ProviderRow provider;
-  std::string base_url;  // without a final slash
-  std::string key;
-  std::string model;
-  std::string effort;
-  ModelFacts facts;
-  std::int64_t window = 0;      // the user's; 0 when not set
-  std::int64_t max_output = 0;  // likewise
-  Millis stall{120'000};
-  bool bypass_proxy = false;
-};
 
 // Builds one reply from the events of its stream.
 class ReplyBuilder {
@@ -31,10 +18,16 @@ class ReplyBuilder {
   virtual ModelResult<> take(const Json& event) = 0;
   // The stream says `[DONE]`.
   virtual void take_done() {}
+  // For a server that does not stream.
+  virtual ModelResult<> take_whole(const Json& reply) = 0;
   // Fails when the stream ended before the reply did.
   ModelResult<Reply> finish();
 
   bool complete() const { return complete_; }
+  // As far as the server has told it, also of a reply that failed.
+  Usage usage() const;
+  // The name that the server gives the model, which for an alias or a deployment is the true one.
+  const std::string& served_model() const { return served_model_; }
   // Grows with each event that adds to the reply, and never with a keep-alive.
   std::size_t progress() const { return progress_; }
 
@@ -57,6 +50,7 @@ class ReplyBuilder {
 
   Reply reply_;
   bool complete_ = false;
+  std::string served_model_;
 
  private:
   void keep(Delta kind, std::string_view text);
@@ -72,7 +66,7 @@ class ReplyBuilder {
 struct Protocol {
   std::string_view path;
   bool event_stream = true;  // else a JSON value a line
-  os::HttpHeaders (*headers)(const Endpoint&);
+
   std::string (*encode)(const Endpoint&, const Request&);
   std::unique_ptr<ReplyBuilder> (*builder)(const OnDelta&);
 };
@@ -82,9 +76,6 @@ Protocol responses_protocol();
 Protocol messages_protocol();
 Protocol ollama_protocol();
 Protocol protocol_of(Wire wire);
-
-// Ollama's own default is so small that it would cut most conversations.
-inline constexpr std::int64_t ollama_default_window = 32'768;
 
 // For the encoders, which write text rather than build a tree, so that schemas and arguments keep their order:
 
@@ -107,7 +98,8 @@ std::string_view arguments_of(const ToolCall& call);
 // Always a legal one: a name that a model made up, or an alias with a dot, must not get later requests refused.
 std::string name_of_call(const ToolCall& call);
 std::string data_url(const Image& image);
-os::HttpHeaders bearer_headers(const Endpoint& endpoint);
+// What stands in for the model between two messages of the user, where roles must alternate.
+inline constexpr std::string_view bridging_words = "Noted.";
 
 // A tool that was loaded during the conversation, and the message whose result loaded it.
 struct LateTool {

@@ -45,12 +45,16 @@ void add_responses_reply(JsonList& input, const Message& message) {
 
 std::string encode_responses(const Endpoint& endpoint, const Request& request) {
   const bool early = is_early_gpt(endpoint.model);
-  Json head = {{"model", endpoint.model}, {"stream", true}, {"store", false}, {"instructions", request.prefix->system}};
-  if (!request.session_id.empty()) head["prompt_cache_key"] = request.session_id;
+  const bool up_front = early || endpoint.has(Quirk::tools_up_front);
+  Json head = {{"model", endpoint.model},
+               {"stream", !endpoint.has(Quirk::no_stream)},
+               {"store", false},
+               {"instructions", request.prefix->system}};
+  if (!request.session_id.empty() && endpoint.sends("prompt_cache_key")) head["prompt_cache_key"] = request.session_id;
   if (endpoint.max_output > 0) head["max_output_tokens"] = endpoint.max_output;
-  if (!early) {
-    head["include"] = Json::array({"reasoning.encrypted_content"});
-    head["reasoning"]["summary"] = "auto";
+  if (!early && endpoint.sends("include")) head["include"] = Json::array({"reasoning.encrypted_content"});
+  if (!early && endpoint.sends("reasoning")) {
+    if (endpoint.sends("reasoning.summary")) head["reasoning"]["summary"] = "auto";
     if (!endpoint.effort.empty()) head["reasoning"]["effort"] = endpoint.effort;
   }
 
@@ -71,7 +75,7 @@ std::string encode_responses(const Endpoint& endpoint, const Request& request) {
       input.add({{"role", "user"}, {"content", responses_content(message)}});
     }
     for (; next_late != late.end() && next_late->by == &message; ++next_late) {
-      (early ? tools : added).add_text(responses_tool(*next_late->spec));
+      (up_front ? tools : added).add_text(responses_tool(*next_late->spec));
     }
     if (!added.empty() && (i + 1 == request.messages.size() || request.messages[i + 1]->role != Role::tool)) {
       input.add_text(
@@ -93,6 +97,8 @@ class ResponsesBuilder final : public ReplyBuilder {
     const std::string& type = text_at(event, "type");
     const std::string& delta = text_at(event, "delta");
     const Json& response = at(event, "response");
+    if (at(response, "usage").is_object()) take_usage(at(response, "usage"));
+    if (served_model_.empty()) served_model_ = head_of(text_at(response, "model"), 200);
     if (type == "response.output_text.delta" || type == "response.refusal.delta") {
       add_text(delta);
     } else if (type == "response.reasoning_summary_text.delta" || type == "response.reasoning_text.delta") {
@@ -111,12 +117,16 @@ class ResponsesBuilder final : public ReplyBuilder {
       if (items_.empty()) {
         for (const Json& item : list_at(response, "output")) take_item(items_done_, item, true);
       }
-      take_usage(at(response, "usage"));
       complete_ = true;
     } else if (type == "response.failed" || type == "error") {
       return std::unexpected(error_of_event(type == "error" ? event : at(response, "error")));
     }
     return {};
+  }
+
+  ModelResult<> take_whole(const Json& reply) override {
+    return at(reply, "output").is_array() ? take({{"type", "response.completed"}, {"response", reply}})
+                                          : ModelResult<>();
   }
 
  private:
@@ -149,7 +159,8 @@ class ResponsesBuilder final : public ReplyBuilder {
     reply_.usage = {.input_tokens = integer_at(usage, "input_tokens"),
                     .output_tokens = integer_at(usage, "output_tokens"),
                     .cached_tokens = integer_at(details, "cached_tokens"),
-                    .cache_write_tokens = integer_at(details, "cache_write_tokens")};
+                    .cache_write_tokens = integer_at(details, "cache_write_tokens"),
+                    .cost_usd = number_at(usage, "cost")};
   }
 
   void settle() override {
@@ -182,8 +193,7 @@ class ResponsesBuilder final : public ReplyBuilder {
 }  // namespace
 
 Protocol responses_protocol() {
-  return {"/responses", true, bearer_headers, encode_responses,
-          [](const OnDelta& on_delta) -> std::unique_ptr<ReplyBuilder> {
+  return {"/responses", true, encode_responses, [](const OnDelta& on_delta) -> std::unique_ptr<ReplyBuilder> {
             return std::make_unique<ResponsesBuilder>(on_delta);
           }};
 }

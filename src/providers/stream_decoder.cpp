@@ -33,18 +33,23 @@ ModelResult<Reply> StreamDecoder::finish() {
   // The last event may lack its blank line. If it is cut short, the builder says so.
   auto last = explained(lines_.finish([this](std::string_view line) { return take_line(line); }));
   if (last) last = take_event();
-  if (!last && !complete()) return std::unexpected(last.error());
+  if (!last && !builder_->complete()) return std::unexpected(last.error());
   if (any_event_ || trim(stray_).size() < std::string_view("event:").size()) return builder_->finish();
 
-  const Json whole = parse_json(stray_).value_or(Json());
-  if (whole.contains("error")) return std::unexpected(error_of_event(whole["error"]));
+  return take_whole();
+}
+
+ModelResult<Reply> StreamDecoder::take_whole() {
+  const Json whole = limit_values(stray_) ? parse_json(to_utf8(stray_)).value_or(Json()) : Json();
+  if (const Json& error = at(whole, "error"); !error.empty()) return std::unexpected(error_of_event(error));
+  TRY(builder_->take_whole(whole));
+  if (builder_->complete()) return builder_->finish();
   return std::unexpected(
-      ModelError{ModelError::Kind::refused,
-                 "The answer is no stream of a reply; check the base URL. It begins: " + excerpt(stray_, 200)});
+      ModelError{.message = "The answer is no reply of a model; check the base URL. It begins: " + excerpt(stray_, 200),
+                 .remedies = {"add_v1"}});
 }
 
 Result<> StreamDecoder::take_line(std::string_view line) {
-  constexpr std::size_t stray_kept = 4096;
   line = without_mark(line);
   const bool whole_event = !event_stream_ && line.starts_with('{');
   if (whole_event) {
@@ -54,13 +59,14 @@ Result<> StreamDecoder::take_line(std::string_view line) {
   } else if (line.starts_with("event:")) {
     named_error_ = trim(line.substr(6)) == "error";
   } else if (!line.starts_with(':') && !line.starts_with("id:") && !line.starts_with("retry:")) {
-    stray_ += line.substr(0, stray_kept - stray_.size());
+    if (stray_.size() < 4096 || stray_.starts_with('{')) stray_ += line;
   }
   if (line.empty() || whole_event) {
     if (auto taken = take_event(); !taken) error_ = taken.error();
   }
   if (error_) return fail(Code::failed, "{}", error_->message);
-  if (std::max(data_.size(), progress()) > max_message_bytes) return fail(Code::too_large, "");
+  if (std::max({data_.size(), stray_.size(), builder_->progress()}) > max_message_bytes)
+    return fail(Code::too_large, "");
   return {};
 }
 
@@ -81,7 +87,10 @@ ModelResult<> StreamDecoder::take_event() {
   if (!event)
     return std::unexpected(
         ModelError{ModelError::Kind::retryable, "An event of the stream is not JSON: " + excerpt(data, 200)});
-  if (const Json& error = at(*event, "error"); !error.empty()) return std::unexpected(error_of_event(error));
+  if (const Json& error = at(*event, "error"); !error.empty()) {
+    if (event->contains("usage")) (void)builder_->take({{"usage", at(*event, "usage")}});  // it is billed
+    return std::unexpected(error_of_event(error));
+  }
   if (named_error || text_at(*event, "object") == "error") return std::unexpected(error_of_event(*event));
   return builder_->take(*event);
 }

@@ -14,19 +14,19 @@ class StreamDecoder {
   ModelResult<> feed(std::string_view piece);
   ModelResult<Reply> finish();
 
-  bool complete() const { return builder_->complete(); }
-  std::size_t progress() const { return builder_->progress(); }
+  const ReplyBuilder& builder() const { return *builder_; }
 
  private:
   Result<> take_line(std::string_view line);
   ModelResult<> take_event();
+  ModelResult<Reply> take_whole();
   ModelResult<> explained(const Result<>& result) const;
 
   bool event_stream_;
   std::unique_ptr<ReplyBuilder> builder_;
   LineSplitter lines_{max_message_bytes, LineSplitter::LoneReturn::ends_line};
   std::string data_;          // of the event so far
-  std::string stray_;         // the start of what was no part of any event
+  std::string stray_;         // what was no part of any event: all of it where it may be a whole reply, else its start
   bool named_error_ = false;  // the event so far has the name `error`
   bool any_event_ = false;
   std::optional<ModelError> error_;

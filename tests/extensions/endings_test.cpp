@@ -3,6 +3,7 @@
 #include "extensions/repetition.hpp"
 #include "extensions/written_call.hpp"
 #include "support/rig.hpp"
+#include "tools/exec/check.hpp"
 
 namespace adze {
 namespace {
@@ -79,7 +80,7 @@ TEST(Check, WithAPersonItRunsOnlyAfterATurnThatChangedFiles) {
   for (const auto& [command, runs] : {std::pair("perl -e 1", 0), std::pair("touch made", 1)}) {
     rig.model->script = {test::calls({{"shell", {{"command", command}}}})};
     rig.prompt("go");
-    EXPECT_EQ(at(rig.runtime->check_outcome(), "runs"), runs) << command;
+    EXPECT_EQ(at(rig.runtime->check->outcome(), "runs"), runs) << command;
   }
 }
 

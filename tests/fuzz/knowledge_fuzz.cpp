@@ -47,7 +47,7 @@ void read_as_settings(const std::string& text) {
   }
   if (const auto rule = Rule::parse(text)) require(Rule::parse(rule->text()) == *rule, "a rule reads back");
   const mcp::ServerConfig server =
-      mcp::read_server_config("s", {{"command", "c"}, {"args", Json::array({text})}}, "", "/");
+      mcp::read_server_config("s", {{"command", "c"}, {"args", Json::array({text})}}, "", "/", nullptr);
   require(text.contains("${") || server.command.arguments.back() == text, "only variables are expanded");
   project_folder().write(".git/config", text);
   require(!memory::repository_names(project_folder().path()).empty(), "a project has a name");

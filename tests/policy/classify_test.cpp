@@ -126,7 +126,7 @@ TEST(Rules, TheOneThatIsOfferedNamesTheKindOfCommand) {
                                           {"python -m pytest -q", "shell(python -m pytest)"},
                                           {"bash run.sh a", "shell(bash run.sh)"}}) {
     const auto views = split(command, ' ');
-    const std::vector<std::string> words(views.begin(), views.end());
+    const CommandPart words{{views.begin(), views.end()}};
     EXPECT_EQ(rule_for(words).text(), rule);
     EXPECT_TRUE(test::must(Rule::parse(rule)).grants(words)) << command;
   }

@@ -30,7 +30,7 @@ TEST(Grants, AFileThatCannotBeReadIsNeverReplaced) {
        {"{", R"({"version":2})", R"({"version":1,"workspace":"/other","allow":["shell"]})"}) {
     must(os::replace_file(store.file(), content));
     EXPECT_FALSE(store.load());
-    EXPECT_FALSE(store.add({"pykernel"}));
+    EXPECT_FALSE(store.add({Rule::Kind::tool, "pykernel"}));
     EXPECT_EQ(must(os::read_file(store.file(), 4096)), content);
   }
 }

@@ -1,4 +1,5 @@
 #include "support/rig.hpp"
+#include "app/assemble.hpp"
 
 namespace adze::test {
 

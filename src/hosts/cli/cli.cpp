@@ -1,11 +1,13 @@
 #include "hosts/cli/cli.hpp"
 
+#include "app/keys.hpp"
 #include "base/text.hpp"
 #include "hosts/cli/command_line.hpp"
 #include "hosts/cli/in_worktree.hpp"
 #include "hosts/headless/headless.hpp"
 #include "hosts/terminal/terminal.hpp"
 #include "os/console.hpp"
+#include "os/debug_log.hpp"
 #include "os/signals.hpp"
 
 namespace adze {
@@ -20,11 +22,29 @@ class StandardConsole final : public Console {
   Result<> print_json(const Json& value) override { return os::print_line(dump(value)); }
   void tell(std::string_view text) override { os::tell(text); }
   bool confirm(std::string_view question) override { return os::confirm(question, cancel()); }
+  std::optional<std::string> read_line(std::string_view question, const Cancel& until) override {
+    return os::ask_line(question, until);
+  }
   Cancel cancel() override { return interrupts_.token(); }
 
  private:
   os::Interrupts interrupts_;
 };
+
+Result<> start_debug_log(const Invocation& invocation) {
+  const std::string file =
+      invocation.has("debug-log") ? invocation.value("debug-log") : os::variable("ADZE_DEBUG_LOG").value_or("");
+  if (file.empty()) return {};
+  // The log is for sharing, so whatever looks like a key counts as one.
+  const auto environment = std::make_shared<os::SessionEnvironment>();
+  std::vector<std::string> names;
+  for (const auto& [name, value] : os::child_environment({}, environment.get())) {
+    if (os::is_named_like_a_key(name)) names.push_back(name);
+  }
+  environment->set(std::move(names), {}, {});
+  const auto opened = os::open_debug_log(os::expand_home(file), [environment] { return all_keys(*environment); });
+  return opened ? opened : fail(Code::invalid_arguments, "--debug-log: {}", opened.error().message);
+}
 
 Result<int> run_command_line(const std::vector<std::string>& arguments) {
   const auto parsed = parse_command_line(arguments);
@@ -38,6 +58,7 @@ Result<int> run_command_line(const std::vector<std::string>& arguments) {
     TRY(os::print_line(invocation.has("help") ? help_text(line.command) : "adze " ADZE_VERSION));
     return exit_code::done;
   }
+  TRY(start_debug_log(invocation));
   const auto run = [&line](const Invocation& asked) {
     if (line.command == nullptr && !asked.has("print")) return run_terminal(asked);
     StandardConsole console;

@@ -6,10 +6,10 @@
 namespace adze {
 namespace {
 
-Result<int> list_keys(const Invocation& invocation, Console& console) {
+Result<int> list_keys(const Invocation& invocation, const Json& providers, Console& console) {
   Json rows;
-  for (const KeyName& name : key_names()) {
-    if (const auto key = TRY(find_key(name.service))) rows.push_back({{"id", name.service}, {"source", key->source}});
+  for (const KeyName& name : key_names(providers)) {
+    if (const auto key = TRY(find_key(name))) rows.push_back({{"id", name.service}, {"source", key->source}});
   }
   return print_listing(invocation, console, rows, {"id", "source"},
                        "No key is set. `adze auth set PROVIDER` stores one.");
@@ -17,23 +17,27 @@ Result<int> list_keys(const Invocation& invocation, Console& console) {
 
 Result<int> run_auth(const Invocation& invocation, Console& console) {
   const std::string action = invocation.word(0);
-  const std::string service = invocation.word(1);
+  // Settings that are broken must not keep the user from storing a key.
+  const auto settings = Settings::load(workspace_of(invocation).value_or("/"), invocation.options.overrides);
+  const Json providers = settings ? settings->get("providers") : Json();
   const std::size_t count = invocation.words.size();
-  if (count == 0 || (action == "list" && count == 1)) return list_keys(invocation, console);
-  if (action == "remove" && count == 2) {
+  if (count == 0 || (action == "list" && count == 1)) return list_keys(invocation, providers, console);
+  if (count < 2 || count > (action == "set" ? 3 : 2) || (action != "set" && action != "remove"))
+    return usage_error(auth_command());
+  const KeyName name = TRY(key_name(invocation.word(1), providers));
+  const std::string& service = name.service;
+  if (action == "remove") {
     TRY(remove_key(service));
     TRY(console.print(fmt::format("Removed the key for {}.", service)));
     return exit_code::done;
   }
-  if (action != "set" || count < 2 || count > 3) return usage_error(auth_command());
 
-  TRY(key_name(service));  // before a key is typed in vain
   const auto key = count == 3 ? invocation.word(2)
                               : os::ask_line(fmt::format("The key for {}: ", service), console.cancel(), os::Echo::off);
   if (console.cancel().stop_requested()) return cancelled();
   TRY(save_key(service, key.value_or("")));
   TRY(console.print(fmt::format("Stored the key for {}.", service)));
-  if (const auto used = TRY(find_key(service)); used && !used->source.starts_with('/')) {
+  if (const auto used = TRY(find_key(name)); used && !used->source.starts_with('/')) {
     console.tell(fmt::format("{} is set, and wins over the stored key.", used->source));
   }
   return exit_code::done;

@@ -30,6 +30,8 @@ class Console {
   virtual void tell(std::string_view text) = 0;
   // False, too, when nobody can be asked.
   virtual bool confirm(std::string_view question) = 0;
+  // Nothing at the end of input, or once `until` fires.
+  virtual std::optional<std::string> read_line(std::string_view question, const Cancel& until) = 0;
   virtual Cancel cancel() = 0;
 };
 

@@ -116,7 +116,7 @@ Result<int> run_doctor(const Invocation& invocation, Console& console) {
 
   std::vector<std::string> keys;
   for (const KeyName& name : key_names()) {
-    if (const auto key = find_key(name.service).value_or(std::nullopt))
+    if (const auto key = find_key(name).value_or(std::nullopt))
       keys.push_back(fmt::format("{} ({})", name.service, key->source));
   }
   findings.add("keys", keys.empty() ? "missing" : "ok",

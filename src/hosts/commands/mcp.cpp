@@ -8,17 +8,56 @@
 #include "hosts/commands/table.hpp"
 #include "hosts/commands/unattended_host.hpp"
 #include "hosts/protocols/mcp_server.hpp"
+#include "os/browser.hpp"
+#include "tools/mcp/oauth/sign_in.hpp"
 
 namespace adze {
 namespace {
 
-Result<int> list_servers(const Invocation& invocation, Console& console) {
+// The refusal that comes before a sign-in is no news to the user.
+class DeafHost final : public Host {
+ public:
+  void on_event(const Event& /*event*/) override {}
+  Approval approve(const ApprovalRequest& /*request*/, const Cancel& /*cancel*/) override { return {}; }
+};
+
+Result<std::vector<mcp::ServerConfig>> servers_of(const Invocation& invocation, Console& console) {
   const Settings settings = TRY(settings_of(invocation, console));
   const auto tell = [&console](const std::string& text) { console.tell(text); };
   const auto environment = std::make_shared<os::SessionEnvironment>();
   set_environment(*environment, settings);
+  return configured_servers(settings, environment, tell);
+}
+
+Result<int> sign_in_or_out(const Invocation& invocation, Console& console) {
+  DeafHost host;
+  const mcp::Servers servers(TRY(servers_of(invocation, console)), host);
+  mcp::Server& server = *TRY(servers.find(invocation.word(1)));
+  const mcp::ServerConfig& config = server.config();
+  if (!config.problem.empty()) return fail(Code::invalid_arguments, "{} See {}.", config.problem, config.source);
+  if (config.url.empty())
+    return fail(Code::invalid_arguments, "`{}` is a command, and only a server with a URL has a sign-in.", config.name);
+  if (invocation.word(0) == "logout") {
+    TRY(mcp::oauth::sign_out(config, console.cancel()));
+    TRY(console.print(fmt::format("Signed out of {}.", config.name)));
+    return exit_code::done;
+  }
+  (void)server.catalog(console.cancel());  // a refusal says where to sign in, and for what
+  const auto show = [&](const std::string& url) {
+    (void)console.print(fmt::format("Open this address to sign in to {}:\n{}", config.name, url));
+    os::open_in_browser(url);
+  };
+  const auto pasted = [&](const Cancel& until) {
+    return console.read_line("If the browser is on another machine, paste the address that it ends at: ", until);
+  };
+  TRY(mcp::oauth::sign_in(config, show, pasted, console.cancel()));
+  TRY(console.print(fmt::format("Signed in to {}.", config.name)));
+  return exit_code::done;
+}
+
+Result<int> list_servers(const Invocation& invocation, Console& console) {
   UnattendedHost host(invocation, console);
-  const mcp::Servers servers(TRY(configured_servers(settings, environment, tell)), host);
+  const mcp::Servers servers(TRY(servers_of(invocation, console)), host);
   if (!invocation.has("check")) return print_servers(servers, invocation, console);
 
   servers.start();
@@ -108,6 +147,7 @@ Result<int> run_mcp(const Invocation& invocation, Console& console) {
   if (action == "serve" && count == 1) return serve_mcp(invocation, console);
   if (action == "add" && count >= 3) return add_server(invocation, console);
   if (action == "remove" && count == 2) return remove_server(invocation.word(1), console);
+  if ((action == "login" || action == "logout") && count == 2) return sign_in_or_out(invocation, console);
   return usage_error(mcp_command());
 }
 
@@ -140,7 +180,7 @@ Result<int> print_servers(const mcp::Servers& servers, const Invocation& invocat
 
 Subcommand mcp_command() {
   return {"mcp",
-          "list [--check] | add NAME URL | add NAME -- COMMAND... | remove NAME | serve",
+          "list [--check] | add NAME URL | add NAME -- COMMAND... | remove NAME | login NAME | logout NAME | serve",
           "Manage MCP servers, or serve adze's tools to another agent",
           run_mcp,
           {{"check", "", "With list: connect to each server"},

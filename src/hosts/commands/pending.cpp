@@ -1,6 +1,7 @@
 // `adze pending`
 #include "tools/deploy/pending.hpp"
 
+#include "app/assemble.hpp"
 #include "app/publishing.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"

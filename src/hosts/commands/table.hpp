@@ -17,6 +17,7 @@ Subcommand jobs_command();
 Subcommand pending_command();
 Subcommand memory_command();
 Subcommand mcp_command();
+Subcommand models_command();
 Subcommand policy_command();
 Subcommand manual_command();
 Subcommand sessions_command();

@@ -1,4 +1,5 @@
 // `adze tool`: one call, or a pipe of calls, without a model.
+#include "app/assemble.hpp"
 #include "base/json_limit.hpp"
 #include "base/text.hpp"
 #include "hosts/commands/table.hpp"

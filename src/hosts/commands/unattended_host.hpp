@@ -1,6 +1,7 @@
 // The host for runs that nobody attends.
 #pragma once
 
+#include "app/assemble.hpp"
 #include "base/mutex.hpp"
 #include "hosts/commands/command.hpp"
 

@@ -1,5 +1,6 @@
 #include "hosts/headless/headless.hpp"
 
+#include "app/assemble.hpp"
 #include "base/text.hpp"
 #include "extensions/output_schema.hpp"
 #include "hosts/headless/prompt.hpp"

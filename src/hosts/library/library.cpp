@@ -2,7 +2,7 @@
 #include <adze/agent.hpp>
 #include <algorithm>
 
-#include "app/runtime.hpp"
+#include "app/assemble.hpp"
 #include "base/bytes.hpp"
 #include "base/mutex.hpp"
 #include "base/text.hpp"

@@ -1,5 +1,6 @@
 #include "hosts/protocols/acp_session.hpp"
 
+#include "app/assemble.hpp"
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "core/attachments.hpp"

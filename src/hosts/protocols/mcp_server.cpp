@@ -1,5 +1,6 @@
 #include "hosts/protocols/mcp_server.hpp"
 
+#include "app/assemble.hpp"
 #include "base/bytes.hpp"
 #include "base/mutex.hpp"
 #include "base/text.hpp"

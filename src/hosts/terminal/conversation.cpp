@@ -1,5 +1,6 @@
 #include "hosts/terminal/conversation.hpp"
 
+#include "app/assemble.hpp"
 #include "app/typed_prompt.hpp"
 #include "app/workplace.hpp"
 #include "base/bytes.hpp"
@@ -127,8 +128,8 @@ Result<> Conversation::change_model(const std::string& provider, const std::stri
   if (!provider.empty()) choice.provider = provider;
   if (!provider.empty() || !name.empty()) choice.name = name;
   if (!effort.empty()) choice.effort = effort;
-  TRY(ensure_key(choice.provider, bridge_, cancel));
   const auto now = runtime();
+  TRY(ensure_key(now->settings, choice.provider, bridge_, cancel));
   std::shared_ptr<Model> model = TRY(connect_model(now->settings, choice, cancel));
   choice_ = {choice.provider, choice.name, choice.effort};
   now->set_model(std::move(model));

@@ -2,7 +2,6 @@
 
 #include "app/keys.hpp"
 #include "base/text.hpp"
-#include "providers/catalog.hpp"
 #include "workspace/text_file.hpp"
 
 namespace adze::terminal {
@@ -10,8 +9,8 @@ namespace {
 
 Result<std::string> pick_provider(Bridge& bridge, const Cancel& cancel) {
   Choice::Spec spec{.question = "adze needs a model. Where shall it come from?", .unasked = true};
-  for (const ProviderRow& row : provider_table()) {
-    if (!row.needs_key) continue;
+  for (const ProviderRow& row : provider_rows({})) {
+    if (row.found != ProviderRow::Found::first) continue;
     spec.options.emplace_back(row.name);
     spec.remarks.push_back(fmt::format("with an API key: {}", row.default_model));
   }
@@ -44,12 +43,12 @@ Result<bool> offer_trust(const Settings& settings, Bridge& bridge, const Cancel&
   return true;
 }
 
-Result<> ensure_key(const std::string& provider, Bridge& bridge, const Cancel& cancel) {
-  const ProviderRow* row = find_provider(provider);
-  if (row == nullptr || !row->needs_key || TRY(find_key(provider))) return {};
+Result<> ensure_key(const Settings& settings, const std::string& provider, Bridge& bridge, const Cancel& cancel) {
+  const auto row = provider_row(provider, settings.get("providers"));
+  if (!row || !row->needs_key() || os::variable(row->token_variable) || TRY(find_key(*row))) return {};
   const std::string question =
       fmt::format("Paste your key for {}. It is kept in a file that only you can read.", provider);
-  return save_key(provider, TRY(bridge.enter_text(question, TextEntry::Shown::masked, cancel)));
+  return save_key(row->name, TRY(bridge.enter_text(question, TextEntry::Shown::masked, cancel)));
 }
 
 Result<std::shared_ptr<Model>> first_model(const Settings& settings, ModelChoice& choice, Bridge& bridge,
@@ -57,7 +56,8 @@ Result<std::shared_ptr<Model>> first_model(const Settings& settings, ModelChoice
   const std::string provider = choose_provider(settings, cancel);
   if (provider != "local" || !settings.text("model.provider").empty() || !settings.text("model.name").empty()) {
     choice.provider = provider;
-    if (const auto saved = ensure_key(provider, bridge, cancel); !saved && saved.error().code != Code::cancelled) {
+    if (const auto saved = ensure_key(settings, provider, bridge, cancel);
+        !saved && saved.error().code != Code::cancelled) {
       return std::unexpected(saved.error());
     }
     return cancel.stop_requested() ? cancelled() : connect_model(settings, choice, cancel);
@@ -71,7 +71,7 @@ Result<std::shared_ptr<Model>> first_model(const Settings& settings, ModelChoice
     const auto picked = pick_provider(bridge, cancel);
     if (!picked) break;
     choice.provider = *picked;
-    const auto saved = ensure_key(*picked, bridge, cancel);
+    const auto saved = ensure_key(settings, *picked, bridge, cancel);
     if (!saved && saved.error().code == Code::cancelled) continue;
     model = saved ? connect_model(settings, choice, cancel) : std::unexpected(saved.error());
     // The list of other ways follows a blank line, and the picker is that list.

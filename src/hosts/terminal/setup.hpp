@@ -15,6 +15,6 @@ Result<std::shared_ptr<Model>> first_model(const Settings& settings, ModelChoice
                                            const Cancel& cancel);
 
 // Asks for the provider's key and saves it, if it needs one and has none.
-Result<> ensure_key(const std::string& provider, Bridge& bridge, const Cancel& cancel);
+Result<> ensure_key(const Settings& settings, const std::string& provider, Bridge& bridge, const Cancel& cancel);
 
 }  // namespace adze::terminal

@@ -15,7 +15,7 @@ class WatchedModel final : public Model {
 
   ModelResult<Reply> stream(const Request& request, const OnDelta& on_delta, const Cancel& cancel) override {
     auto reply = model_->stream(request, on_delta, cancel);
-    if (reply || reply.error().kind != ModelError::Kind::retryable) return reply;
+    if (reply || !reply.error().may_pass()) return reply;
     // Its socket closes a moment before its end is known.
     const Result<> running = server_->process->check_running(after(Millis(200)), cancel);
     if (running) return reply;

@@ -1,5 +1,6 @@
 #include "tools/mcp/config.hpp"
 
+#include "base/known_keys.hpp"
 #include "base/text.hpp"
 
 namespace adze::mcp {
@@ -8,7 +9,7 @@ namespace {
 class EntryReader {
  public:
   EntryReader(const Json& entry, const os::SessionEnvironment* session)
-      : entry_(entry), variables_(os::child_environment({}, session)) {}
+      : entry_(entry), session_(session), variables_(os::child_environment({}, session)) {}
 
   Result<std::string> text(std::string_view key) const {
     return at(entry_, key).is_null() ? std::string() : expanded(at(entry_, key), key);
@@ -60,6 +61,7 @@ class EntryReader {
     const auto found = variables_.find(name);
     const bool has_default = mark != std::string_view::npos;
     if (found != variables_.end() && !(has_default && found->second.empty())) return found->second;
+    if (session_ != nullptr && session_->may_be_named(name) && os::variable(name)) return *os::variable(name);
     if (has_default) return std::string(reference.substr(mark + 2));
     if (os::variable(name)) {
       return fail(Code::invalid_arguments, "{} holds a key that adze passes on only if `shell.pass_env` lists it.",
@@ -69,8 +71,40 @@ class EntryReader {
   }
 
   const Json& entry_;
+  const os::SessionEnvironment* session_;
   os::Variables variables_;
 };
+
+Result<OAuthClient> read_oauth(const Json& table, const os::SessionEnvironment* session) {
+  if (!table.is_null() && !table.is_object()) return fail(Code::invalid_arguments, "`oauth` must be a table.");
+  const EntryReader reader(table, session);
+  // The second spellings are Claude Code's.
+  OAuthClient client{
+      .id = TRY(reader.text(table.contains("clientId") ? "clientId" : "client_id")),
+      .secret = TRY(reader.text("client_secret")),
+      .metadata_url = TRY(reader.text("client_metadata_url")),
+      .scopes = at(table, "scopes").is_string() ? std::vector{text_at(table, "scopes")} : TRY(reader.texts("scopes")),
+      .callback_port =
+          static_cast<int>(TRY(reader.amount(table.contains("callbackPort") ? "callbackPort" : "callback_port", 0)))};
+  if (client.callback_port > 65535) return fail(Code::invalid_arguments, "`callback_port` must be a port.");
+  note_key(client.secret);
+  return client;
+}
+
+std::vector<std::string> unknown_keys_in(const Json& entry) {
+  std::vector<std::string> unknown;
+  const auto check = [&](const Json& table, std::string_view prefix, std::string_view known) {
+    for (const auto& [key, value] : members_of(table)) {
+      if (std::ranges::count(split(known, ' '), key) == 0) unknown.push_back(std::string(prefix) + excerpt(key, 60));
+    }
+  };
+  check(entry, "",
+        "type command args env cwd url headers oauth enabled disabled expand enabled_tools disabled_tools "
+        "timeout_seconds start_seconds max_calls description");
+  check(at(entry, "oauth"), "oauth.",
+        "client_id clientId client_secret client_metadata_url scopes callback_port callbackPort");
+  return unknown;
+}
 
 Result<> read_http_entry(ServerConfig& config, const EntryReader& reader) {
   config.url = TRY(reader.text("url"));
@@ -96,7 +130,7 @@ Result<> read_stdio_entry(ServerConfig& config, const EntryReader& reader, const
 
 Result<> read_entry(ServerConfig& config, const Json& entry, const Path& workspace) {
   if (!entry.is_object()) return fail(Code::invalid_arguments, "It must be a table with a `command` or a `url`.");
-  for (const char* key : {"disabled", "expand"}) {
+  for (const char* key : {"disabled", "enabled", "expand"}) {
     if (at(entry, key).is_null() || at(entry, key).is_boolean()) continue;
     return fail(Code::invalid_arguments, "`{}` must be true or false, without quotes.", key);
   }
@@ -105,6 +139,9 @@ Result<> read_entry(ServerConfig& config, const Json& entry, const Path& workspa
   config.start_timeout = from_seconds(TRY(reader.amount("start_seconds", 30)));
   config.max_calls = std::max(1, static_cast<int>(TRY(reader.amount("max_calls", 8))));
 
+  if (entry.contains("enabled_tools")) config.enabled_tools = TRY(reader.texts("enabled_tools"));
+  config.disabled_tools = TRY(reader.texts("disabled_tools"));
+  config.oauth = TRY(read_oauth(at(entry, "oauth"), config.command.session.get()));
   const std::string type = ascii_lower(text_at(entry, "type"));
   const bool has_url = !at(entry, "url").is_null();
   if (type.empty() && has_url && !at(entry, "command").is_null()) {
@@ -138,7 +175,8 @@ ServerConfig read_server_config(std::string name, const Json& entry, std::string
   ServerConfig config{.name = std::move(name),
                       .source = std::move(source),
                       .command = {.session = session},
-                      .disabled = flag_at(entry, "disabled")};
+                      .disabled = flag_at(entry, "disabled") || !flag_at(entry, "enabled", true),
+                      .unknown_keys = unknown_keys_in(entry)};
   if (const auto read = read_entry(config, entry, workspace); !read) config.problem = read.error().message;
   config.target = text_at(entry, config.url.empty() && !text_at(entry, "command").empty() ? "command" : "url");
   for (const std::string& word : texts_of(at(entry, "args"))) config.target += " " + word;

@@ -8,6 +8,15 @@
 
 namespace adze::mcp {
 
+// For a server that does not register clients by itself. All of it may be empty.
+struct OAuthClient {
+  std::string id;
+  std::string secret;
+  std::string metadata_url;  // a document that describes the client, for servers that take one as its id
+  std::vector<std::string> scopes;
+  int callback_port = 0;
+};
+
 struct ServerConfig {
   std::string name;
   std::string source;  // where it is defined
@@ -21,7 +30,11 @@ struct ServerConfig {
   Millis timeout{120'000};
   int max_calls = 8;
 
+  OAuthClient oauth;
+  std::optional<std::vector<std::string>> enabled_tools;
+  std::vector<std::string> disabled_tools;
   bool disabled = false;
+  std::vector<std::string> unknown_keys;
   std::string problem;  // why it cannot be used; empty when it can
 };
 

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "rpc/mcp.hpp"
 #include "rpc/readers.hpp"
+#include "tools/mcp/oauth/bearer.hpp"
 #include "tools/mcp/transport.hpp"
 
 namespace adze::mcp {
@@ -12,14 +13,20 @@ bool is_event_stream(const os::HttpHead& head) {
   return head.ok() && ascii_lower(head.header("content-type")).starts_with("text/event-stream");
 }
 
-std::unexpected<Error> http_refusal(const os::HttpHead& head, std::string_view body) {
+bool has_own_token(const ServerConfig& config) {
+  return std::ranges::any_of(config.headers,
+                             [](const auto& header) { return ascii_lower(header.first) == "authorization"; });
+}
+
+std::unexpected<Error> http_refusal(const ServerConfig& config, const os::HttpHead& head, std::string_view body) {
   const std::string words = trim(body).empty() ? "" : " It says: " + excerpt(body, 300);
   if (head.status == 401 || head.status == 403) {
-    return fail(
-        Code::unavailable,
-        "It refused access (HTTP {}). adze has no OAuth sign-in: put a token into the server's `headers`, as in "
-        "`Authorization: Bearer TOKEN`.{}",
-        head.status, words);
+    return fail(Code::unavailable, "It refused access (HTTP {}). {}{}", head.status,
+                has_own_token(config)
+                    ? "Check the token in its `headers`."
+                    : fmt::format("The user can sign in with `adze mcp login {}`, or put a token into its `headers`.",
+                                  config.name),
+                words);
   }
   // Following it would hand the headers, and with them the token, to another address.
   if (const std::string_view place = head.header("location"); head.status / 100 == 3 && !place.empty()) {
@@ -31,14 +38,16 @@ std::unexpected<Error> http_refusal(const os::HttpHead& head, std::string_view b
 
 class HttpTransport final : public Transport {
  public:
-  HttpTransport(const ServerConfig& config, rpc::Peer& peer) : config_(config), peer_(peer) {}
+  HttpTransport(const ServerConfig& config, rpc::Peer& peer) : config_(config), peer_(peer), bearer_(config.url) {}
 
   ~HttpTransport() override {
     listener_ = {};
     if (session_.empty()) return;
     os::HttpRequest goodbye = request_for("DELETE");
     goodbye.timeout = Millis(1000);
-    (void)os::http_fetch(goodbye, 65536, {});  // a server forgets an idle session by itself in the end
+    const CancelScope briefly({}, after(goodbye.timeout));
+    (void)stream(goodbye, {.on_data = [](const os::HttpHead&, std::string_view) { return Result<>(); }},
+                 briefly.token());  // a server forgets an idle session by itself in the end
   }
 
   Result<> send(const Outgoing& message, const Cancel& cancel) override {
@@ -92,6 +101,19 @@ class HttpTransport final : public Transport {
     return request;
   }
 
+  // With the user's token, and once more with a new one if the server turns that away.
+  Result<os::HttpHead> stream(const os::HttpRequest& request, const os::HttpReceiver& receiver, const Cancel& cancel) {
+    if (has_own_token(config_)) return os::http_stream(request, receiver, cancel);
+    for (bool again = false;; again = true) {
+      const std::string token = bearer_.token(cancel);
+      os::HttpRequest authorized = request;
+      if (!token.empty()) authorized.headers.emplace_back("Authorization", "Bearer " + token);
+      os::HttpHead head = TRY(os::http_stream(authorized, receiver, cancel));
+      const bool refused = head.status == 401 || (head.status == 403 && !head.header("www-authenticate").empty());
+      if (!refused || again || !TRY(bearer_.replace(token, head, cancel))) return head;
+    }
+  }
+
   os::HttpRequest resumption(rpc::EventReader& events) const {
     events.restart();
     os::HttpRequest get = request_for("GET");
@@ -116,11 +138,12 @@ class HttpTransport final : public Transport {
       body += piece;
       return {};
     };
-    const auto on_head = [this](const os::HttpHead& head) {
+    const auto on_head = [&](const os::HttpHead& head) {
+      body.clear();
       const Lock lock(mutex_);
       if (head.ok() && version_.empty() && session_.empty()) session_ = head.header("mcp-session-id");
     };
-    const os::HttpHead head = TRY(os::http_stream(request, {on_data, message.deadline, on_head}, cancel));
+    const os::HttpHead head = TRY(stream(request, {on_data, message.deadline, on_head}, cancel));
     if (is_event_stream(head) || (head.ok() && (!message.id || trim(body).empty()))) return {};
     if (lost_session(head, body)) {
       // Only a POST that was turned away is sure to have done nothing.
@@ -136,7 +159,7 @@ class HttpTransport final : public Transport {
     rpc::Message& first = packet.messages.front();
     const bool is_fault = first.kind == rpc::Message::Kind::response && !first.answer;
     if (!head.ok() && (!is_fault || !message.id || head.status == 401 || head.status == 403)) {
-      return http_refusal(head, body);
+      return http_refusal(config_, head, body);
     }
     if (first.kind == rpc::Message::Kind::invalid) {
       return fail(Code::failed, "Its answer is no MCP message; check its `url`. {} It begins: {}",
@@ -164,7 +187,7 @@ class HttpTransport final : public Transport {
     for (Millis pause{0}; !peer_.closed() && sleep_until(after(pause), leaving);) {
       os::HttpRequest get = resumption(events);
       get.aside = true;
-      const auto head = os::http_stream(get, receiver, leaving);
+      const auto head = stream(get, receiver, leaving);
       listening_.request_stop();
       if (head ? !is_event_stream(*head) : !head.error().transient) return;
       pause = head ? events.retry() : std::clamp(2 * pause, Millis(1000), Millis(60'000));
@@ -173,6 +196,7 @@ class HttpTransport final : public Transport {
 
   const ServerConfig& config_;
   rpc::Peer& peer_;
+  oauth::Bearer bearer_;
 
   mutable Mutex mutex_;
   std::string version_ GUARDED_BY(mutex_);

@@ -35,11 +35,15 @@ Result<Listing> all_pages(Connection& connection, const std::string& method, con
   }
 }
 
-Catalog catalog_of(const std::string& server, const Json& listed) {
+Catalog catalog_of(const ServerConfig& config, const Json& listed) {
   Catalog catalog;
   std::set<std::string> names;
   for (const Json& entry : listed) {
-    auto tool = RemoteTool::from(server, entry);
+    const auto is_in = [&](const std::vector<std::string>& list) {
+      return std::ranges::count(list, text_at(entry, "name")) > 0;
+    };
+    if (is_in(config.disabled_tools) || (config.enabled_tools && !is_in(*config.enabled_tools))) continue;
+    auto tool = RemoteTool::from(config.name, entry);
     if (!tool) {
       catalog.left_out.push_back(fmt::format("`{}`: {}", excerpt(text_at(entry, "name"), 80), tool.error().message));
     } else if (names.insert(tool->name).second) {
@@ -151,7 +155,7 @@ Result<std::shared_ptr<const Catalog>> Server::list_tools(Connection& connection
                                                                : Result<Listing>();
   if (!listing && (declared || connection.lost() || cancel.stop_requested())) return std::unexpected(listing.error());
   if (!listing) listing = Listing();
-  auto catalog = std::make_shared<Catalog>(catalog_of(config_.name, listing->entries));
+  auto catalog = std::make_shared<Catalog>(catalog_of(config_, listing->entries));
   catalog->instructions = head_of(trim(connection.instructions()), 2000);
 
   Lock lock(mutex_);

@@ -1,6 +1,7 @@
 // A server as a child. One thread serves its three pipes, so no sender ever waits for a server that does not read.
 #include "base/mutex.hpp"
 #include "base/text.hpp"
+#include "os/debug_log.hpp"
 #include "os/wait.hpp"
 #include "rpc/readers.hpp"
 #include "tools/mcp/transport.hpp"
@@ -33,6 +34,7 @@ class StdioTransport final : public Transport {
   }
 
   Result<> send(const Outgoing& message, const Cancel& /*cancel*/) override {
+    if (os::is_debugging()) os::debug_log("mcp_sent", {{"pid", child_.pid()}, {"message", message.text}});
     const Lock lock(mutex_);
     if (unsent_.size() > max_message_bytes) return fail(Code::unavailable, "It does not read its input.");
     unsent_.append(message.text).append("\n");
@@ -92,6 +94,7 @@ class StdioTransport final : public Transport {
 
   void take_line(const Result<std::string_view>& line) {
     if (!line) return peer_.close(line.error());
+    if (os::is_debugging()) os::debug_log("mcp_received", {{"pid", child_.pid()}, {"message", *line}});
     rpc::Packet packet = rpc::parse_packet(rpc::mended_json(*line));
     const rpc::Message& first = packet.messages.front();
     if (first.kind != rpc::Message::Kind::invalid) {
@@ -117,7 +120,7 @@ class StdioTransport final : public Transport {
   }
 
   // A server that has closed its input is about to exit, which tells more than this failure would.
-  void write_unsent() {
+  void write_unsent() REQUIRES(mutex_) {
     const std::string_view rest = std::string_view(unsent_).substr(sent_);
     sent_ += os::write_some(input_.get(), rest).value_or(rest.size());
     if (sent_ < unsent_.size()) return;

@@ -98,6 +98,9 @@ Result<Service> choose_service(const Config& config, std::string_view category) 
                 "\"elevenlabs\" or \"openai\".");
   }
   std::string& url = service.base_url;
+  // The key of a gateway must not go to the vendor.
+  if (url.empty() && name == "openai" && os::variable("OPENAI_API_KEY"))
+    url = trim(os::variable("OPENAI_BASE_URL").value_or(""));
   if (url.empty()) url = std::ranges::find(known_providers, name, &Provider::name)->base_url;
   if (!ascii_lower(url).starts_with("http://") && !ascii_lower(url).starts_with("https://")) {
     return fail(Code::unavailable, "media.{}.base_url must start with http:// or https://, not `{}`.", category,

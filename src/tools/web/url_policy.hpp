@@ -4,12 +4,10 @@
 #include <span>
 
 #include "os/address.hpp"
+#include "os/public_address.hpp"
 #include "os/url.hpp"
 
 namespace adze::web {
-
-// By IANA's registries of special-purpose addresses. An IPv6 address that stands for an IPv4 one is judged as that.
-bool is_public(const os::IpAddress& address);
 
 class UrlPolicy {
  public:

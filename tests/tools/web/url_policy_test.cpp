@@ -19,7 +19,7 @@ TEST(UrlPolicy, BothEndsOfEachReservedRangeAreRefused) {
              ":: ::1 ::10.0.0.1 100::1 64:ff9b:1::1 2001::1 2001:1ff::1 2001:db8::1 2002:a00:1:: 3fff:fff::1 5f00::1 "
              "fc00:: fdff::1 fe80::1 fec0::1 ff02::1",
              ' ')) {
-    EXPECT_FALSE(is_public(address_of(text))) << text;
+    EXPECT_FALSE(os::is_public(address_of(text))) << text;
   }
 }
 
@@ -29,7 +29,7 @@ TEST(UrlPolicy, TheirNeighboursArePublic) {
              "169.255.0.0 172.15.255.255 172.32.0.0 192.0.1.0 192.167.255.255 192.169.0.0 198.17.255.255 198.20.0.0 "
              "223.255.255.255 2001:200::1 2001:db9::1 2003::1 2606:4700::1 ::ffff:11.0.0.1 64:ff9b::11.0.0.1",
              ' ')) {
-    EXPECT_TRUE(is_public(address_of(text))) << text;
+    EXPECT_TRUE(os::is_public(address_of(text))) << text;
   }
 }
 

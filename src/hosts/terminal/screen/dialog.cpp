@@ -23,7 +23,7 @@ Frame Choice::draw_entry(std::size_t index, int width, bool ready) const {
   const bool here = index == at_ && ready;
   const Style style = !ready ? style::faint : here ? chosen_style : Style();
   Line mark(index == at_ ? "❯ " : "  ", style);
-  mark.add(index < 9 ? fmt::format("{} ", index + 1) : "  ", here ? style : style::faint);
+  if (!spec_.searchable) mark.add(index < 9 ? fmt::format("{} ", index + 1) : "  ", here ? style : style::faint);
   if (index == spec_.options.size()) {
     Frame frame = free_.draw(mark, {width, 3});
     if (free_.text().empty()) frame.rows[0].add("Something else: type it", style::faint);
@@ -34,33 +34,70 @@ Frame Choice::draw_entry(std::size_t index, int width, bool ready) const {
   Line line = Line(mark).add(excerpt(spec_.options[index], 1000), style).hang(mark.width());
   if (index >= spec_.remarks.size()) return {wrap(line, width)};
   int column = 0;
-  for (const std::string& option : spec_.options) column = std::max(column, Line(option).width());
-  line.pad(mark.width() + column + 2).add(excerpt(spec_.remarks[index], 400), style::faint);
+  for (const std::string& option : spec_.options) column = std::max(column, std::min(Line(option).width(), width / 2));
+  line.add(" ").pad(mark.width() + column + 2).add(excerpt(spec_.remarks[index], 400), style::faint);
   return {{line}};
 }
 
 Frame Choice::draw(Size size, bool ready) const {
   Frame frame;
   if (!in_scrollback_) frame.rows = wrap(question_lines(spec_.question), size.columns);
+  if (spec_.searchable) frame.add(free_.draw(Line("  Search: ", style::faint), {size.columns, 1}));
+  const std::vector<std::size_t> visible = shown();
+  Lines preview;
+  if (at_ < spec_.previews.size() && !visible.empty())
+    preview = wrap(prose(spec_.previews[at_], style::faint, Line("  │ ", style::faint)), size.columns);
+  preview.resize(std::min<std::size_t>(preview.size(), size.rows / 5));
+
   // The entries around the current one, as many as fit.
-  const int room = std::clamp(size.rows - frame.height() - 1, 1, 12);
-  std::size_t first = at_;
+  const int room = std::clamp(size.rows - frame.height() - static_cast<int>(preview.size()) - 1, 1, 12);
+  const auto current = std::ranges::find(visible, at_);
+  auto first = current;
   int height = draw_entry(at_, size.columns, ready).height();
-  while (first > 0 && (height += draw_entry(first - 1, size.columns, ready).height()) <= room) --first;
+  while (first != visible.begin() && (height += draw_entry(first[-1], size.columns, ready).height()) <= room) --first;
   Frame list;
-  for (std::size_t i = first; i < entries(); ++i) {
-    Frame entry = draw_entry(i, size.columns, ready);
-    if (i > at_ && list.height() + entry.height() > room) break;
+  for (auto index = first; index != visible.end(); ++index) {
+    Frame entry = draw_entry(*index, size.columns, ready);
+    if (index > current && list.height() + entry.height() > room) break;
     list.add(std::move(entry));
   }
+  if (visible.empty()) list.rows.emplace_back("  Nothing fits.", style::faint);
+  std::ranges::move(preview, std::back_inserter(list.rows));
+  const auto caret = frame.cursor;
   frame.add(std::move(list));
+  if (spec_.searchable) frame.cursor = caret;
   frame.rows.emplace_back(
       spec_.multiple ? "  ↑↓ move · Space ticks · Enter answers" : "  ↑↓ move · Enter chooses · Esc cancels",
       style::faint);
   return frame;
 }
 
+std::vector<std::size_t> Choice::shown() const {
+  const std::string typed = spec_.searchable ? ascii_lower(free_.whole_text()) : "";
+  const auto words = split(typed, ' ');
+  std::vector<std::size_t> indexes;
+  for (std::size_t i = 0; i < entries(); ++i) {
+    std::string text;
+    for (const auto* texts : {&spec_.options, &spec_.remarks, &spec_.previews})
+      text += i < texts->size() ? ascii_lower((*texts)[i]) + ' ' : "";
+    if (std::ranges::all_of(words, [&](std::string_view word) { return text.contains(word); })) indexes.push_back(i);
+  }
+  return indexes;
+}
+
+Dialog::Step Choice::search(const Key& key) {
+  const int move = key.is("up") || key.is("ctrl-p") ? -1 : key.is("down") || key.is("ctrl-n") || key.is("tab") ? 1 : 0;
+  if (move == 0 && !key.is("enter") && !free_.handle(key)) return Step::ignored;
+  const std::vector<std::size_t> visible = shown();
+  if (visible.empty()) return Step::taken;
+  if (key.is("enter")) return Step::answered;
+  const auto place = std::ranges::find(visible, at_) - visible.begin();
+  at_ = visible[move == 0 ? 0 : (place + std::ssize(visible) + move) % std::ssize(visible)];
+  return Step::taken;
+}
+
 Dialog::Step Choice::handle(const Key& key) {
+  if (spec_.searchable) return search(key);
   const bool typed = key.kind == Key::Kind::typed;
   const auto digit = typed && !writing() ? parse_integer(key.text).value_or(0) : 0;
   if (key.is("enter")) return answers().empty() ? Step::taken : Step::answered;

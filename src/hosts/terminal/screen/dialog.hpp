@@ -35,6 +35,8 @@ class Choice final : public Dialog {
     bool free_answer = false;
     bool unasked = false;
     std::size_t start = 0;
+    bool searchable = false;            // typing narrows the list, so it has neither `multiple` nor `free_answer`
+    std::vector<std::string> previews;  // below the list, for the option that is current; there may be none
   };
   explicit Choice(Spec spec) : spec_(std::move(spec)), at_(spec_.start), ticked_(spec_.options.size()) {}
 
@@ -51,6 +53,9 @@ class Choice final : public Dialog {
   bool writing() const { return at_ == spec_.options.size(); }
   std::size_t entries() const { return spec_.options.size() + (spec_.free_answer ? 1 : 0); }
   std::optional<std::size_t> next_starting_with(std::string_view letter) const;
+  // The entries that the search leaves.
+  std::vector<std::size_t> shown() const;
+  Step search(const Key& key);
   Frame draw_entry(std::size_t index, int width, bool ready) const;
 
   Spec spec_;

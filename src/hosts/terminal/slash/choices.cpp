@@ -1,33 +1,55 @@
 // Commands that change how the session works.
 #include "app/mode_help.hpp"
+#include "app/models.hpp"
 #include "app/setting_table.hpp"
 #include "base/text.hpp"
+#include "hosts/commands/model_list.hpp"
+#include "hosts/terminal/setup.hpp"
 #include "hosts/terminal/slash/commands.hpp"
 #include "policy/user_policy.hpp"
-#include "providers/catalog.hpp"
 
 namespace adze::terminal {
 namespace {
 
+Result<std::string> pick_other_provider(SlashCall& call) {
+  Choice::Spec spec{.question = "Which provider?", .searchable = true};
+  for (const ProviderRow& row : provider_rows(call.runtime().settings.get("providers"))) {
+    if (row.name == "compatible") continue;
+    spec.options.push_back(row.name);
+    spec.remarks.push_back(row.default_model);
+  }
+  return spec.options[TRY(call.choose(spec))];
+}
+
 // The provider and the model's name. Each may be empty.
 Result<std::pair<std::string, std::string>> wanted_model(SlashCall& call) {
+  const Settings& settings = call.runtime().settings;
   const std::string first = call.argument.substr(0, call.argument.find(' '));
-  if (find_provider(first) != nullptr) return std::pair(first, std::string(trim(call.argument.substr(first.size()))));
+  if (provider_row(first, settings.get("providers")))
+    return std::pair(first, std::string(trim(call.argument.substr(first.size()))));
   if (!first.empty()) return std::pair(std::string(), call.argument);
 
-  const Model& model = *call.agent().model;
-  Choice::Spec spec{.question = fmt::format("The model is {} of {}. Change to:", model.name(), model.provider()),
-                    .options = {"another name"},
-                    .remarks = {"of the same provider"}};
-  for (const ProviderRow& row : provider_table()) {
-    if (row.name == "compatible") continue;
-    spec.options.emplace_back(row.name);
-    spec.remarks.emplace_back(row.default_model);
+  const Model& now = *call.agent().model;
+  for (std::string provider = now.provider();; provider = TRY(pick_other_provider(call))) {
+    const bool is_other = provider != now.provider();
+    if (is_other) TRY(ensure_key(settings, provider, call.bridge, call.cancel()));
+    call.bridge.post(mail::Progress{"Asking for the models"});
+    const auto models =
+        known_models(settings, {.provider = provider}, call.cancel()).value_or(std::vector<ListedModel>());
+    if (is_other && models.empty()) return std::pair(provider, std::string());
+    Choice::Spec spec{.question = fmt::format("The model is {} of {}. Change to:", now.name(), now.provider()),
+                      .options = {"another name", "another provider"},
+                      .remarks = {"of " + provider, ""},
+                      .searchable = true};
+    for (const ListedModel& model : models) {
+      if (model.id == now.name()) spec.start = spec.options.size();
+      spec.options.push_back(model.id);
+      spec.remarks.push_back(describe_model(model.facts));
+    }
+    const std::size_t chosen = TRY(call.choose(spec));
+    if (chosen != 1)
+      return std::pair(provider, chosen == 0 ? TRY(call.ask_line("Which model?")) : spec.options[chosen]);
   }
-  if (const std::size_t chosen = TRY(call.choose(spec)); chosen > 0) {
-    return std::pair(spec.options[chosen], std::string());
-  }
-  return std::pair(std::string(), TRY(call.ask_line("Which model?")));
 }
 
 std::vector<std::string> rule_texts(const std::vector<Rule>& rules) {

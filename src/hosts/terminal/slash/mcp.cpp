@@ -12,10 +12,13 @@ Result<> manage_mcp(SlashCall& call) {
   const std::vector<std::string> words = call.words();
   const std::string action = words.empty() ? "list" : ascii_lower(words.front());
   if (action == "add" || action == "remove") return run_namesake(call);
-  const bool restart = action == "restart" && words.size() == 2;
+  const bool signs = action == "login" || action == "logout";
+  if (signs) TRY(run_namesake(call));
+  const bool restart = (signs || action == "restart") && words.size() == 2;
   if (!restart && (action != "list" || words.size() > 1)) {
-    return fail(Code::invalid_arguments,
-                "Usage: /mcp [restart NAME | add NAME URL | add NAME -- COMMAND... | remove NAME]");
+    return fail(
+        Code::invalid_arguments,
+        "Usage: /mcp [restart NAME | login NAME | logout NAME | add NAME URL | add NAME -- COMMAND... | remove NAME]");
   }
   auto servers = call.runtime().servers;
   if (!servers) servers = std::make_shared<mcp::Servers>(std::vector<mcp::ServerConfig>(), call.runtime().host);

@@ -66,7 +66,8 @@ Result<Overrides> ask_for_media_service(SlashCall& call, const std::string& cate
     answers.emplace_back(table + "base_url", trim(url));
     TRY(media::choose_service(media_config(TRY(call.settings_now(answers))), category));
   } else if (!TRY(find_key(provider->name))) {
-    TRY(save_key(provider->name, TRY(call.ask_secret(fmt::format("Paste your key for {}.", provider->name)))));
+    TRY(save_key(std::string(provider->name),
+                 TRY(call.ask_secret(fmt::format("Paste your key for {}.", provider->name)))));
   }
   return answers;
 }

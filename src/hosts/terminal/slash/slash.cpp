@@ -56,6 +56,11 @@ bool SlashCall::confirm(std::string_view question) {
   return choose({.question = std::string(question), .options = {"Yes", "No"}}).value_or(1) == 0;
 }
 
+std::optional<std::string> SlashCall::read_line(std::string_view question, const Cancel& until) {
+  auto line = bridge.enter_text(std::string(question), TextEntry::Shown::as_typed, until);
+  return line ? std::optional(std::move(*line)) : std::nullopt;
+}
+
 Result<std::string> SlashCall::ask_line(std::string question) {
   return bridge.enter_text(std::move(question), TextEntry::Shown::as_typed, cancel_);
 }

@@ -46,6 +46,7 @@ class SlashCall final : public Console {
   Result<> print_json(const Json& value) override;
   void tell(std::string_view text) override { bridge.tell(text); }
   bool confirm(std::string_view question) override;
+  std::optional<std::string> read_line(std::string_view question, const Cancel& until) override;
   Cancel cancel() override { return cancel_; }
 
   // These wait for the person, and fail with `cancelled` on Esc. A line is never empty; a secret one is not shown.

@@ -73,7 +73,7 @@ std::vector<SlashCommand> slash_commands(const Runtime* runtime) {
       {"jobs", "[list|wait|cancel ID]", "List or stop background work, or collect media", manage_jobs,
        any_time_when_bare},
       {"media", "[CATEGORY on|off]", "Switch images, speech, music, sound or video", manage_media},
-      {"mcp", "[restart NAME]", "Show the MCP servers, or restart one", manage_mcp},
+      {"mcp", "[restart|login NAME]", "Show the MCP servers, restart one, or sign in", manage_mcp},
       {"permissions", "[revoke RULE]", "Show what is allowed and denied, or take a grant back", change_permissions},
       {"copy", "", "Copy the last reply", copy_reply, any_time},
       {"quit", "", "Leave", leave_adze, even_at_start},

@@ -1,6 +1,5 @@
-#include "app/scope.hpp"
-
 #include "app/wiring.hpp"
+
 #include "base/text.hpp"
 #include "extensions/endings.hpp"
 #include "extensions/lost_workspace.hpp"
