@@ -12,6 +12,9 @@ Result<std::vector<Rule>> rules_in(const Settings& settings, const std::string& 
   for (const std::string& text : settings.texts("policy." + kind)) {
     const Path project = project_root(settings.project().workspace);
     auto rule = compat::parse_rule(text, use, project, project);
+    if (rule && rule->kind == Rule::Kind::host && kind != "allow")
+      rule = fail(Code::invalid_arguments, "`{}` can only allow. --ask-hosts asks about each host that is not listed.",
+                  rule->text());
     if (!rule) return fail(Code::invalid_arguments, "--{0} or policy.{0}: {1}", kind, rule.error().message);
     rules.push_back(std::move(*rule));
   }

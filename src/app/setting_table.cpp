@@ -47,6 +47,12 @@ constexpr auto rows = std::to_array<SettingRow>({
      "off|workspace|read-only"},
     {"sandbox.network", flag, trusted_project, "",
      "Whether sandboxed commands have the network: by default only in auto mode's own sandbox."},
+    {"sandbox.allow_hosts", texts, trusted_project, "",
+     "The only hosts that sandboxed commands reach; see sandbox.md. `--allow-host`."},
+    {"sandbox.ask_hosts", flag, trusted_project, "false",
+     "Makes the network a list even while that is empty. `--ask-hosts`."},
+    {"sandbox.git", flag, trusted_project, "",
+     "Whether sandboxed commands can commit: by default only in auto mode's own sandbox."},
     {"sandbox.writable", texts, trusted_project, "", "More folders that sandboxed commands may write in."},
 
     {"check.command", text, trusted_project, "", "Must pass before an answer counts; see scripting.md. `--check`."},

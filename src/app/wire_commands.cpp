@@ -4,6 +4,7 @@
 #include "tools/exec/check.hpp"
 #include "tools/exec/process/process_tool.hpp"
 #include "tools/exec/repl/repl_tools.hpp"
+#include "tools/exec/sandbox_news.hpp"
 #include "tools/exec/shell.hpp"
 
 namespace adze {
@@ -63,6 +64,7 @@ Result<> wire_commands(Scope& scope) {
   scope.tools.add(process_tool(scope.place->launcher, session.processes));
   scope.leases.emplace_back(session.processes.get(),
                             [name = scope.name](ProcessTable* table) { table->dismiss(name); });
+  scope.extensions.push_back(sandbox_news(scope.place->launcher->sandbox()));
   if (session.check) scope.extensions.push_back(session.check);
   add_repls(scope);
   return {};

@@ -1,6 +1,7 @@
 #include "app/workplace.hpp"
 
 #include "app/rules.hpp"
+#include "base/bytes.hpp"
 #include "extensions/checkpoints.hpp"
 #include "tools/exec/launcher.hpp"
 #include "tools/search/search_index.hpp"
@@ -31,20 +32,57 @@ Result<std::vector<Rule>> guard_added_folder(const Runtime& runtime, Workspace& 
   return denied;
 }
 
-void add_launcher(Runtime& runtime, Workplace& place, std::vector<const Workspace*> beside) {
+Result<std::optional<HostList>> host_list(Runtime& runtime) {
+  std::vector<HostPattern> listed;
+  for (const std::string& text : runtime.settings.texts("sandbox.allow_hosts")) {
+    auto entry = HostPattern::parse(text);
+    if (!entry) return fail(Code::invalid_arguments, "--allow-host or sandbox.allow_hosts: {}", entry.error().message);
+    listed.push_back(std::move(*entry));
+  }
+  if (listed.empty() && !runtime.settings.flag("sandbox.ask_hosts")) return std::nullopt;
+  const UserPolicy& policy = *runtime.policy;
+  const auto entries = [&policy, listed] {
+    std::vector<HostPattern> all = policy.granted_hosts();
+    all.insert(all.end(), listed.begin(), listed.end());
+    return all;
+  };
+  const auto denies = [&policy](const HostPort& target) {
+    return std::ranges::any_of(policy.rules().denied, [&](const Rule& rule) { return rule.fits_host(target.host); });
+  };
+  const auto ask = [&runtime](const HostPort& target, const Cancel& cancel) {
+    const ApprovalRequest request{
+        .call = {"host_" + random_hex(12), "a connection", dump({{"host", target.text()}})},
+        .subject = target.text(),
+        .preview = target.text(),
+        .decision = {Verdict::ask,
+                     "A sandboxed command wants to reach this host, which is not on the list.",
+                     true,
+                     {fmt::format("host({})", target.text())}}};
+    return runtime.gate->put_to_person(runtime.host, request, cancel);
+  };
+  return HostList{entries, denies, ask};
+}
+
+Result<> add_launcher(Runtime& runtime, Workplace& place, std::vector<const Workspace*> beside) {
   using enum Confinement::Level;
   const Settings& settings = runtime.settings;
-  SandboxSettings sandbox{.writable = settings.texts("sandbox.writable"),
-                          .read_only = runtime.policy->rules().guarded,
-                          .beside = std::move(beside)};
+  SandboxSettings sandbox{
+      .hosts = TRY(host_list(runtime)),
+      .passed = settings.texts("shell.pass_env"),
+      .notify = [&host = runtime.host](std::string text) { host.on_event({"", event::Notice{std::move(text)}}); },
+      .writable = settings.texts("sandbox.writable"),
+      .read_only = runtime.policy->rules().guarded,
+      .beside = std::move(beside)};
   if (const std::string& level = settings.text("sandbox.level"); !level.empty()) {
     sandbox.level = level == "off" ? off : level == "workspace" ? workspace : read_only;
   }
   if (!settings.get("sandbox.network").is_null()) sandbox.network = settings.flag("sandbox.network");
+  if (!settings.get("sandbox.git").is_null()) sandbox.git = settings.flag("sandbox.git");
   const Launcher::Session session{runtime.environment,
                                   [&policy = *runtime.policy] { return policy.grants_observing(); }};
   place.launcher = std::make_shared<Launcher>(place.folders, std::move(sandbox), session);
   place.indexes = std::make_shared<SearchIndexes>();
+  return {};
 }
 
 }  // namespace
@@ -93,7 +131,7 @@ Result<> furnish_main_workplace(Runtime& runtime) {
   TRY(add_all(settings.texts("workspace.read_dirs"), "workspace.read_dirs", Access::read));
 
   Workplace& place = *runtime.lead->place;
-  add_launcher(runtime, place, {});
+  TRY(add_launcher(runtime, place, {}));
   if (!settings.flag("undo.enabled")) return {};
   const auto notify = [&host = runtime.host](std::string text) { host.on_event({"", event::Notice{std::move(text)}}); };
   place.checkpoints = std::make_shared<Checkpoints>(place.folders, recording_options(settings, notify));
@@ -124,7 +162,7 @@ Result<std::shared_ptr<Workplace>> workplace_in_copy(Runtime& runtime, const Pat
     TRY(copied ? place->folders.add(in_copy(added.root), added.access, FolderSet::Names::relative, set_up)
                : place->folders.add(added.root, Access::read, FolderSet::Names::absolute, set_up));
   }
-  add_launcher(runtime, *place, {&checkout});
+  TRY(add_launcher(runtime, *place, {&checkout}));
   return place;
 }
 

@@ -59,18 +59,36 @@ Result<> Gate::admit(AgentContext& agent, const ToolCall& call, const Prepared& 
   return decision.verdict == Verdict::deny ? denial(decision) : Result<>();
 }
 
-Result<> Gate::ask(AgentContext& agent, const ApprovalRequest& request, const Cancel& cancel) {
-  {
-    Lock lock(mutex_);
-    if (!answered_.wait(lock, cancel, [this]() REQUIRES(mutex_) { return !asking_; }) || cancel.stop_requested())
-      return cancelled();
-    asking_ = true;
+std::shared_ptr<void> Gate::take_turn(const Cancel& cancel) {
+  Lock lock(mutex_);
+  if (!answered_.wait(lock, cancel, [this]() REQUIRES(mutex_) { return !asking_; }) || cancel.stop_requested())
+    return nullptr;
+  asking_ = true;
+  return {this, [](Gate* gate) {
+            const Lock ending(gate->mutex_);
+            gate->asking_ = false;
+            gate->answered_.notify_all();
+          }};
+}
+
+void Gate::keep_grants(const Approval& approval, Host& host) {
+  for (const auto& rule : approval.scope == GrantScope::once ? std::vector<std::string>() : approval.rules) {
+    if (const auto granted = policy_.grant(rule, approval.scope); !granted)
+      host.on_event({"", event::Notice{granted.error().message}});
   }
-  const std::unique_ptr<Gate, void (*)(Gate*)> release(this, [](Gate* gate) {
-    const Lock lock(gate->mutex_);
-    gate->asking_ = false;
-    gate->answered_.notify_all();
-  });
+}
+
+bool Gate::put_to_person(Host& host, const ApprovalRequest& request, const Cancel& cancel) {
+  const auto turn = host.attended() ? take_turn(cancel) : nullptr;
+  const Approval approval = turn ? host.approve(request, cancel) : Approval();
+  if (approval.answer != Approval::Answer::yes) return false;
+  keep_grants(approval, host);
+  return true;
+}
+
+Result<> Gate::ask(AgentContext& agent, const ApprovalRequest& request, const Cancel& cancel) {
+  const auto turn = take_turn(cancel);
+  if (!turn) return cancelled();
   // The answer to the question before may have settled this one.
   const Verdict now = decide(agent, request.call.name, request.effects).verdict;
   if (now == Verdict::allow || now == Verdict::deny) return {};
@@ -87,9 +105,7 @@ Result<> Gate::ask(AgentContext& agent, const ApprovalRequest& request, const Ca
     return fail(Code::denied, "The user refused this call{}",
                 approval.words.empty() ? ". Do not try another way to do the same." : " and says: " + approval.words);
   }
-  for (const auto& rule : approval.scope == GrantScope::once ? std::vector<std::string>() : approval.rules) {
-    if (const auto granted = policy_.grant(rule, approval.scope); !granted) agent.notify(granted.error().message);
-  }
+  keep_grants(approval, agent.host);
   return {};
 }
 

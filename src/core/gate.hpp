@@ -27,7 +27,13 @@ class Gate {
   // `denied`, `approval_required` or `cancelled`, unless the call may run. `call` has its final name and arguments.
   Result<> admit(AgentContext& agent, const ToolCall& call, const Prepared& prepared, const Cancel& cancel);
 
+  // For a question that belongs to no call, such as one about a host. True for a yes.
+  bool put_to_person(Host& host, const ApprovalRequest& request, const Cancel& cancel);
+
  private:
+  // Questions come one at a time. Null after a cancellation.
+  std::shared_ptr<void> take_turn(const Cancel& cancel);
+  void keep_grants(const Approval& approval, Host& host);
   Result<> ask(AgentContext& agent, const ApprovalRequest& request, const Cancel& cancel);
 
   Policy& policy_;

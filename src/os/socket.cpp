@@ -4,6 +4,8 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
+#include <poll.h>
+#include <unistd.h>
 #include <cstring>
 
 #include "os/wait.hpp"
@@ -23,6 +25,7 @@ struct Flow {
   int from = -1;
   int to = -1;
   std::string held;
+  std::uint64_t allowed = UINT64_MAX;  // what comes beyond that is read and dropped
   bool ended = false;
 
   Watch watch() const { return ended ? Watch() : held.empty() ? Watch{from} : Watch{to, true}; }
@@ -36,6 +39,8 @@ struct Flow {
       if (count < 0) return errno == EAGAIN || errno == EINTR;
       ended = count == 0;
       if (ended) return ::shutdown(to, SHUT_WR) == 0;
+      held.resize(std::min<std::uint64_t>(held.size(), allowed));
+      allowed -= held.size();
     }
     const ssize_t sent = ::send(to, held.data(), held.size(), MSG_NOSIGNAL);
     held.erase(0, std::max<ssize_t>(sent, 0));
@@ -45,8 +50,8 @@ struct Flow {
 
 }  // namespace
 
-Result<Listener> listen_on_loopback(int port) {
-  Fd socket(::socket(AF_INET, stream_socket, 0));
+Result<Listener> listen_on_loopback(int port, Fd socket) {
+  if (!socket) socket = Fd(::socket(AF_INET, stream_socket, 0));
   sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
@@ -63,13 +68,13 @@ Fd accept_from(int listener) {
   return socket;
 }
 
-Result<Fd> connect_to(const IpAddress& address, int port, Deadline deadline, const Cancel& cancel) {
+Result<Fd> connect_to(const IpAddress& address, int port, Deadline deadline, const Cancel& cancel, Fd socket) {
   sockaddr_in v4{.sin_family = AF_INET, .sin_port = htons(port)};
   sockaddr_in6 v6{.sin6_family = AF_INET6, .sin6_port = htons(port)};
   std::memcpy(&v4.sin_addr, &address.bytes[12], 4);
   std::memcpy(&v6.sin6_addr, address.bytes.data(), 16);
   const std::string what = fmt::format("Cannot connect to {}:{}", address.text(), port);
-  Fd socket(::socket(address.is_v4() ? AF_INET : AF_INET6, stream_socket, 0));
+  if (!socket) socket = Fd(::socket(address.is_v4() ? AF_INET : AF_INET6, stream_socket, 0));
   if (!socket) return system_error(what);
   switch_on(socket.get(), IPPROTO_TCP, TCP_NODELAY);
   const int started = address.is_v4() ? ::connect(socket.get(), reinterpret_cast<sockaddr*>(&v4), sizeof v4)
@@ -98,9 +103,16 @@ Result<std::string> read_request_head(int socket, Deadline deadline, const Cance
   return head;
 }
 
-void relay(int one, int other, const Cancel& cancel) {
-  std::array<Flow, 2> flows = {{{one, other}, {other, one}}};
-  while (!flows[0].ended || !flows[1].ended) {
+bool wait_for_hang_up(int socket, const Cancel& cancel) {
+  const WakeSignal stop;
+  const std::stop_callback wake(cancel, [&] { stop.wake(); });
+  std::array<pollfd, 2> watched = {{{socket, POLLRDHUP, 0}, {stop.fd(), POLLIN, 0}}};
+  return TEMP_FAILURE_RETRY(::poll(watched.data(), watched.size(), -1)) > 0 && watched[0].revents != 0;
+}
+
+void relay(int client, int server, std::string first, std::uint64_t upload_limit, const Cancel& cancel) {
+  std::array<Flow, 2> flows = {{{client, server, std::move(first), upload_limit}, {server, client}}};
+  while (!flows[1].ended) {
     std::array watches = {flows[0].watch(), flows[1].watch()};
     if (wait_for(watches, never, cancel) != Woke::ready) return;
     if ((watches[0].ready && !flows[0].advance()) || (watches[1].ready && !flows[1].advance())) return;

@@ -5,6 +5,7 @@
 #include "policy/bash/parse.hpp"
 #include "policy/commands/classify.hpp"
 #include "policy/commands/programs.hpp"
+#include "policy/host_pattern.hpp"
 
 namespace adze {
 namespace {
@@ -95,6 +96,10 @@ Result<Rule> Rule::parse(std::string_view text, const Path& project) {
     if (!paths) return bad(paths.error().message);
     return Rule{
         .kind = head == "read" ? Kind::read : Kind::edit, .paths = std::move(*paths), .spelled = std::string(text)};
+  }
+  if (head == "host") {
+    if (const auto entry = HostPattern::parse(inside); !entry) return bad(entry.error().message);
+    return Rule{.kind = Kind::host, .pattern = std::string(inside), .spelled = std::string(text)};
   }
   if (head == "fetch") {
     const bool plain =

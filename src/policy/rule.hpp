@@ -18,6 +18,7 @@ struct Rule {
     edit,     // likewise, or without `paths` each call of a tool that changes files
     fetch,    // from the host `pattern`, which may start with `*.`
     agent,    // the named agent `pattern`
+    host,     // a sandboxed command's connections to `pattern`, where the network is a list
   };
 
   Kind kind = Kind::tool;

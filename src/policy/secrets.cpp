@@ -18,6 +18,9 @@ std::vector<Path> secret_places(const Workspace& workspace) {
         ".cargo/credentials.toml", ".gem/credentials", ".local/share/keyrings", ".cache/huggingface/token"}) {
     places.push_back(home / name);
   }
+  for (const char* name : {"credentials", "credentials.toml"}) {
+    if (const auto cargo = os::variable("CARGO_HOME")) places.push_back(Path(*cargo) / name);
+  }
   for (const char* name : {"gh", "gcloud", "git/credentials"}) places.push_back(settings / name);
   for (Path& place : places) place = real_path(place);
   return places;

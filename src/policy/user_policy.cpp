@@ -39,6 +39,14 @@ Decision UserPolicy::decide(std::string_view tool, const Effects& effects, const
 
 bool UserPolicy::grants_observing() const { return std::ranges::count(grants(), Rule::Kind::observe, &Rule::kind) > 0; }
 
+std::vector<HostPattern> UserPolicy::granted_hosts() const {
+  std::vector<HostPattern> hosts;
+  for (const Rule& rule : grants()) {
+    if (rule.kind == Rule::Kind::host) hosts.push_back(HostPattern::parse(rule.pattern).value());
+  }
+  return hosts;
+}
+
 std::optional<Rule> UserPolicy::denial_of(const RuleMatch& call) const {
   const auto catches = [&](const Rule& rule) { return call.is_caught_by(rule); };
   if (const auto rule = std::ranges::find_if(rules_.denied, catches); rule != rules_.denied.end()) return *rule;

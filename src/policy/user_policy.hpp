@@ -6,6 +6,7 @@
 #include "base/mutex.hpp"
 #include "core/policy.hpp"
 #include "policy/grant_store.hpp"
+#include "policy/host_pattern.hpp"
 #include "policy/rule_match.hpp"
 
 namespace adze {
@@ -29,6 +30,7 @@ class UserPolicy final : public Policy {
   const UserRules& rules() const { return rules_; }
   RuleMatch match(std::string_view tool, const Effects& effects) const { return {tool, effects, tools_, folders_}; }
   bool grants_observing() const;
+  std::vector<HostPattern> granted_hosts() const;
   // The denials that an added folder brings along.
   void add_denials(std::vector<Rule> rules);
   // They hold while the returned token lives.

@@ -4,17 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "os/folder.hpp"
-#include "workspace/workspace.hpp"
-
 namespace adze {
 
 // Controls and bytes that are not UTF-8 become \xHH; spaces and marks that cannot be told by sight become \uHHHH.
 std::string escaped_name(std::string_view name);
 // Undoes that. Workspace::resolve does so for a name that exists only in this form.
 std::string unescaped_name(std::string_view name);
-
-// `not_found`, with the nearest names in the deepest folder on the way that exists.
-std::unexpected<Error> missing_file(const ResolvedPath& path);
 
 }  // namespace adze

@@ -2,6 +2,7 @@
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
+#include "workspace/missing_file.hpp"
 #include "workspace/names.hpp"
 
 namespace adze {

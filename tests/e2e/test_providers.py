@@ -184,12 +184,11 @@ def test_the_connection_is_reused_and_the_window_comes_from_the_server(adze, mod
     eventually(lambda: window() == 30_000)
 
 
-def test_the_proxy_variables(adze, model):
+def test_the_proxy_variables_hold_but_never_for_loopback(adze, model):
     with ModelServer() as proxy:
         adze.env["http_proxy"] = proxy.origin
-        assert adze.ask(model).code == 0 and (len(proxy.requests), len(model.requests)) == (1, 0)
-        adze.env["no_proxy"] = "127.0.0.1"
-        assert adze.ask(model).code == 0 and (len(proxy.requests), len(model.requests)) == (1, 1)
+        assert adze.ask(model, "--base-url", "http://model.invalid/v1").code == 0 and adze.ask(model).code == 0
+        assert (len(proxy.requests), len(model.requests)) == (1, 1)
 
 
 @pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "CURL_CA_BUNDLE"])

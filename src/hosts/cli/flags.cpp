@@ -26,6 +26,8 @@ std::span<const Flag> common_flags() {
       {"ask", "RULE", "Ask about such calls in each mode", "policy.ask"},
       {"deny", "RULE", "Refuse a tool, shell(WORDS), read(GLOB), edit(GLOB) or fetch(HOST)", "policy.deny"},
       {"sandbox", "LEVEL", "off, workspace or read-only", "sandbox.level"},
+      {"allow-host", "HOST", "Sandboxed commands reach only such hosts", "sandbox.allow_hosts"},
+      {"ask-hosts", "", "Ask about each host that a sandboxed command wants"},
       {"provider", "NAME", "anthropic, openai, gemini, openrouter, ollama, local, a cloud, or your own",
        "model.provider"},
       {"model", "NAME", "The model", "model.name"},
@@ -77,6 +79,7 @@ Result<Options> options_from(const GivenFlags& given) {
     if (name.ends_with("-dir") && value.empty()) return fail(Code::invalid_arguments, "--{} needs a folder.", name);
     if (name == "agent") options.agent = value;
     if (name == "bare") options.overrides.emplace_back(bare_key, true);
+    if (name == "ask-hosts") options.overrides.emplace_back("sandbox.ask_hosts", true);
     if (name == "json") options.scripted = true;
     if (name == "continue") TRY(choose_session(SessionChoice::Which::latest, ""));
     if (name == "resume") TRY(choose_session(SessionChoice::Which::by_id, value));

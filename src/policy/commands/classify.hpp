@@ -4,24 +4,11 @@
 
 #include "core/effects.hpp"
 #include "os/environment.hpp"
+#include "policy/commands/places.hpp"
 #include "workspace/folder_set.hpp"
 #include "workspace/workspace.hpp"
 
 namespace adze::commands {
-
-// All paths are absolute, and free of links.
-struct Surroundings {
-  const Workspace& workspace;
-  Path folder;  // where the command starts
-  Path home;
-  std::vector<Path> temporary;
-  std::vector<Path> secrets;  // credentials outside the workspace, and adze's own data
-  bool sandboxed = false;
-  std::vector<FolderSet::Added> added;
-};
-
-// For a command that starts in `folder`.
-Surroundings surroundings_of(const FolderSet& folders, const Path& folder, bool sandboxed);
 
 // Whether NAME=VALUE changes only how a program prints, so that a grant need not name it.
 bool is_harmless_variable(std::string_view assigned);

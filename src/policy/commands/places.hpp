@@ -1,10 +1,26 @@
 // What it means for a command to name a path.
 #pragma once
 
+#include "core/effects.hpp"
+#include "os/environment.hpp"
 #include "policy/commands/argument.hpp"
-#include "policy/commands/classify.hpp"
+#include "workspace/folder_set.hpp"
 
 namespace adze::commands {
+
+// All paths are absolute, and free of links.
+struct Surroundings {
+  const Workspace& workspace;
+  Path folder;  // where the command starts
+  Path home;
+  std::vector<Path> temporary;
+  std::vector<Path> secrets;  // credentials outside the workspace, and adze's own data
+  bool sandboxed = false;
+  std::vector<FolderSet::Added> added;
+};
+
+// For a command that starts in `folder`.
+Surroundings surroundings_of(const FolderSet& folders, const Path& folder, bool sandboxed);
 
 struct Finding {
   Danger danger = Danger::observing;

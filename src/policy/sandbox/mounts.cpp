@@ -113,6 +113,20 @@ void Mounts::hide(const Path& path) {
   mounts_[path] = os::is_folder(path) ? Kind::hidden_folder : Kind::hidden_file;
 }
 
+void Mounts::bind(const Path& source, const Path& path, bool writable) {
+  std::erase_if(mounts_, [&](const auto& mount) { return is_within(mount.first, path); });
+  mounts_[path] = writable ? Kind::writable : Kind::read_only;
+  sources_[path] = source;
+}
+
+std::vector<Path> Mounts::hidden() const {
+  std::vector<Path> paths;
+  for (const auto& [path, kind] : mounts_) {
+    if (kind == Kind::hidden_file || kind == Kind::hidden_folder) paths.push_back(path);
+  }
+  return paths;
+}
+
 void Mounts::reveal(const Path& path) {
   const Kind kind = kind_at(path);
   if ((kind == Kind::temporary || kind == Kind::empty) && os::exists(path)) mounts_.try_emplace(path, Kind::read_only);
@@ -142,11 +156,13 @@ void Mounts::guard_repository(const Path& root) {
   }
 }
 
-Result<> Mounts::guard(const Workspace& workspace, const Cancel& cancel) {
+Result<std::vector<Path>> Mounts::guard(const Workspace& workspace, const Cancel& cancel) {
   const Path& root = workspace.root();
   Sensitive found = TRY(find_sensitive(workspace, cancel));
   guard_repository(project_root(root));
-  for (const std::string& nested : found.repositories) guard_repository(root / nested);
+  std::ranges::sort(found.repositories);
+  std::vector<Path> repositories;
+  for (const std::string& nested : found.repositories) guard_repository(repositories.emplace_back(root / nested));
 
   TrackedFiles tracked(cancel);
   const Path home = real_path(os::home_folder());
@@ -172,7 +188,7 @@ Result<> Mounts::guard(const Workspace& workspace, const Cancel& cancel) {
   }
   std::ranges::sort(found.credentials);
   std::ranges::for_each(found.credentials, hide_unless_tracked);
-  if (mounts_.size() <= max_mounts) return {};
+  if (mounts_.size() <= max_mounts) return repositories;
   return fail(Code::limit,
               "The sandbox cannot guard more than {} credential files, denied files and repositories. The user can "
               "name those that "
@@ -192,9 +208,10 @@ std::vector<std::string> Mounts::arguments() const {
   std::vector<std::string> words;
   const auto add = [&](std::initializer_list<std::string> more) { words.insert(words.end(), more); };
   for (const auto& [path, kind] : all) {
+    const Path& source = sources_.contains(path) ? sources_.at(path) : path;
     switch (kind) {
-      case Kind::read_only: add({"--ro-bind", path, path}); break;
-      case Kind::writable: add({"--bind", path, path}); break;
+      case Kind::read_only: add({"--ro-bind", source, path}); break;
+      case Kind::writable: add({"--bind", source, path}); break;
       case Kind::hidden_file: add({"--ro-bind", "/dev/null", path}); break;
       case Kind::temporary: add({"--bind", temporary_, path}); break;
       case Kind::devices: add({"--dev", path}); break;

@@ -17,6 +17,8 @@ class Mounts {
   void allow_writes(const Path& path);
   void forbid_writes(const Path& path);
   void hide(const Path& path);
+  // Shows `source` at `path`, in the place of whatever was to be mounted there or below it.
+  void bind(const Path& source, const Path& path, bool writable);
   // Read-only, where a private folder would cover it.
   void reveal(const Path& path);
   // Keeps a command from carrying `path` to a name that the next command's sandbox does not guard.
@@ -26,7 +28,12 @@ class Mounts {
   void freeze(const Path& path);
   // Makes each `.git`, settings and what a rule keeps from edits read-only. Hides credentials that git does not track,
   // and what a rule keeps from reads.
-  Result<> guard(const Workspace& workspace, const Cancel& cancel);
+  // Gives the roots of the repositories that it found inside.
+  Result<std::vector<Path>> guard(const Workspace& workspace, const Cancel& cancel);
+
+  bool can_write(const Path& path) const { return kind_at(path) == Kind::writable; }
+  bool can_read(const Path& path) const { return can_write(path) || kind_at(path) == Kind::read_only; }
+  std::vector<Path> hidden() const;
 
   // For bubblewrap.
   std::vector<std::string> arguments() const;
@@ -48,7 +55,8 @@ class Mounts {
   void guard_repository(const Path& root);
 
   Path temporary_;
-  std::map<Path, Kind> mounts_;  // a folder sorts before what it holds
+  std::map<Path, Path> sources_;  // where they are not the paths themselves
+  std::map<Path, Kind> mounts_;   // a folder sorts before what it holds
 };
 
 }  // namespace adze

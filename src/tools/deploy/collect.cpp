@@ -7,6 +7,7 @@
 #include "policy/secrets.hpp"
 #include "tools/deploy/export_page.hpp"
 #include "tools/deploy/public_file.hpp"
+#include "workspace/missing_file.hpp"
 #include "workspace/names.hpp"
 
 namespace adze::deploy {

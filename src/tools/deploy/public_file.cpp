@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "tools/deploy/bundle.hpp"
+#include "workspace/missing_file.hpp"
 #include "workspace/names.hpp"
 
 namespace adze::deploy {

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "policy/bash/parse.hpp"
 #include "policy/commands/classify.hpp"
+#include "tools/exec/sandbox_news.hpp"
 
 namespace adze {
 namespace {
@@ -55,14 +56,16 @@ Result<os::Command> Launch::command(const Cancel& cancel) const {
   return confinement ? sandbox_->wrap(bare_, folder_, confinement, cancel) : bare_;
 }
 
-std::string Launch::sandbox_remark() const {
-  if (!confinement) return "";
-  // Most often this is a search that found nothing.
+std::string Launch::sandbox_remark(std::string_view output) const {
+  if (!confinement || !shows_refusal(output, confinement, sandbox_->hidden())) return "";
+  // Most often such words are then in a log that it shows.
   if (effects.danger == Danger::observing) return "[It ran sandboxed.]";
-  const bool writes = confinement.level == Confinement::Level::workspace;
-  return fmt::format("[It ran sandboxed: it could write only in {}, and read no credentials{}.{}]",
-                     writes ? "/tmp and the workspace, not in .git" : "/tmp",
-                     confinement.network ? "" : ", and it had no network",
+  constexpr std::array networks = {", and it had no network", ", and it could reach only the listed hosts", ""};
+  const char* places = confinement.level != Confinement::Level::workspace ? "/tmp"
+                       : confinement.git                                  ? "/tmp and the workspace"
+                                                                          : "/tmp and the workspace, not in .git";
+  return fmt::format("[It ran sandboxed: it could write only in {}, and read no credentials{}.{}]", places,
+                     networks[std::to_underlying(confinement.network)],
                      may_leave_ ? " If that is why it failed, repeat it with `unsandboxed: true`." : "");
 }
 
@@ -84,17 +87,30 @@ Result<Confinement> Launcher::confinement(const CallContext& context) const {
   const auto level = settings_.level.value_or(mode == Mode::plan        ? read_only
                                               : mode == Mode::automatic ? workspace
                                                                         : off);
-  if (level == off || !TRY(has_default_sandbox(context))) return Confinement();
+  if (level == off || !TRY(has_default_sandbox(context))) {
+    if (settings_.hosts && !told_of_idle_list_.exchange(true))
+      context.notify(
+          "The list of hosts does not hold for commands that run without a sandbox. --sandbox workspace or --auto "
+          "gives them one.");
+    return Confinement();
+  }
+  using Network = Confinement::Network;
   const bool autos_own = !settings_.level && mode == Mode::automatic;
-  const bool network = settings_.network.value_or(autos_own);
+  const Network network = settings_.hosts                         ? Network::list
+                          : settings_.network.value_or(autos_own) ? Network::on
+                                                                  : Network::off;
   return Confinement{.level = level,
                      .network = network,
-                     .lasting_caches = autos_own && network,
+                     .git = level == workspace && settings_.git.value_or(autos_own),
+                     .lasting_caches = autos_own && network != Network::off,
                      .asked_for = settings_.level.has_value()};
 }
 
 Confinement Launcher::for_observing(bool asked_for) const {
-  return {.level = Confinement::Level::read_only, .network = settings_.network.value_or(false), .asked_for = asked_for};
+  const bool online = !settings_.hosts && settings_.network.value_or(false);
+  return {.level = Confinement::Level::read_only,
+          .network = online ? Confinement::Network::on : Confinement::Network::off,
+          .asked_for = asked_for};
 }
 
 Result<Launch> Launcher::prepare(const CommandRequest& request, const CallContext& context) const {

@@ -25,8 +25,8 @@ class Launch {
   bool sandboxed() const { return static_cast<bool>(confinement); }
   // What to start, at once and while this lives: a sandbox is worked out from the workspace as it is now.
   Result<os::Command> command(const Cancel& cancel) const;
-  // For the model, when the command failed. Empty outside a sandbox.
-  std::string sandbox_remark() const;
+  // For the model, where the output shows that the sandbox may have refused something; else empty.
+  std::string sandbox_remark(std::string_view output) const;
 
  private:
   friend class Launcher;
@@ -56,6 +56,8 @@ class Launcher {
   // and a mode's default is dropped with a notice.
   Result<Confinement> confinement(const CallContext& context) const;
 
+  const std::shared_ptr<Sandbox>& sandbox() const { return sandbox_; }
+
  private:
   Result<bool> has_default_sandbox(const CallContext& context) const;
   Confinement for_observing(bool asked_for) const;
@@ -65,6 +67,7 @@ class Launcher {
   const Session session_;
   const std::shared_ptr<Sandbox> sandbox_;
   mutable std::atomic<bool> told_of_loss_ = false;
+  mutable std::atomic<bool> told_of_idle_list_ = false;
 };
 
 }  // namespace adze

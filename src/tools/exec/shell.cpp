@@ -39,7 +39,7 @@ ToolResult shell_result(os::Finished finished, double seconds, const Launch& lau
   } else if (finished.exit_code != 0 || result.text.empty()) {
     add_line(fmt::format("[exit code {}]", finished.exit_code));
   }
-  if (launch.sandboxed() && finished.exit_code != 0 && !finished.cancelled) add_line(launch.sandbox_remark());
+  if (const std::string remark = launch.sandbox_remark(result.text); !remark.empty()) add_line(remark);
   result.data = {{"exit_code", finished.exit_code}, {"timed_out", finished.timed_out}};
   if (going_on != nullptr) result.data.update({{"exit_code", nullptr}, {"id", going_on->id()}, {"running", true}});
   if (launch.sandboxed()) result.data["sandboxed"] = true;

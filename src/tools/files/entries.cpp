@@ -1,6 +1,7 @@
 #include "tools/files/entries.hpp"
 
 #include "os/entry.hpp"
+#include "workspace/missing_file.hpp"
 #include "workspace/names.hpp"
 #include "workspace/snapshot.hpp"
 

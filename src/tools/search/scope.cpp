@@ -2,6 +2,7 @@
 
 #include "base/mutex.hpp"
 #include "base/text.hpp"
+#include "workspace/missing_file.hpp"
 
 namespace adze {
 

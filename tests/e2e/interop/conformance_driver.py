@@ -6,17 +6,23 @@ import subprocess
 import sys
 
 program, url = sys.argv[1:]
-adze = subprocess.Popen(
-    [program, "tool", "--yolo", "--no-session", "-c", f"mcp.servers.s.url={url}"],
-    stdin=subprocess.PIPE,
-    stdout=subprocess.PIPE,
-    text=True,
-)
+context = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}"))
+client = {"client_metadata_url": "https://conformance-test.local/client-metadata.json"}
+client |= {key: context[key] for key in ("client_id", "client_secret") if key in context}
+flags = ["-c", f"mcp.servers.s.url={url}"]
+flags += [word for key, value in client.items() for word in ("-c", f"mcp.servers.s.oauth.{key}={json.dumps(value)}")]
+adze = subprocess.Popen([program, "tool", "--yolo", "--no-session", *flags], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+sign_ins = []
 
 
 def use(tool, /, **arguments):
+    """As a user would, it signs in when adze says so, and gives up after the third time."""
     print(json.dumps({"name": tool, "arguments": arguments}), file=adze.stdin, flush=True)
     result = json.loads(adze.stdout.readline())
+    if "adze mcp login s" in result["text"] and len(sign_ins) < 3:
+        browser = os.environ | {"BROWSER": "curl -sL"}
+        sign_ins.append(subprocess.run([program, "mcp", "login", "s", *flags], stdin=subprocess.DEVNULL, env=browser, check=True))
+        return use(tool, **arguments)
     if not result["ok"]:
         sys.exit(f"{tool}: {result['text']}")
     return result.get("data")
@@ -25,7 +31,7 @@ def use(tool, /, **arguments):
 names = [tool["name"].removeprefix("mcp__s__") for tool in use("mcp_search_tools", query="")["tools"]]
 schemas = {name: use("mcp_select_tool", name=f"mcp__s__{name}")["inputSchema"] for name in names}
 scenario = os.environ["MCP_CONFORMANCE_SCENARIO"]
-calls = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}")).get("toolCalls")
+calls = context.get("toolCalls")
 if scenario == "json-schema-2020-12-preservation":
     calls = [{"name": "json_schema_echo", "arguments": {"schema": schemas["json_schema_2020_12_tool"]}}]
 elif scenario == "json-schema-ref-no-deref":

@@ -36,7 +36,7 @@ Result<Streams> open_streams(bool pty) {
 BackgroundProcess::BackgroundProcess(std::string id, const Launch& launch, const ProcessOptions& options, Notify notify)
     : id_(std::move(id)),
       command_(excerpt(launch.shown, 200)),
-      sandboxed_(launch.sandboxed()),
+      confinement_(launch.confinement),
       unverified_(launch.effects.unverified),
       on_terminal_(options.pty),
       notify_(std::move(notify)),

@@ -30,7 +30,8 @@ class BackgroundProcess final : private os::LiveChild::Observer {
   const std::string& id() const { return id_; }
   // One line.
   const std::string& command() const { return command_; }
-  bool sandboxed() const { return sandboxed_; }
+  bool sandboxed() const { return static_cast<bool>(confinement_); }
+  const Confinement& confinement() const { return confinement_; }
   // Whether its output may come from the web.
   bool unverified() const { return unverified_; }
   os::LiveChild& child() { return *child_; }
@@ -56,7 +57,7 @@ class BackgroundProcess final : private os::LiveChild::Observer {
 
   const std::string id_;
   const std::string command_;
-  const bool sandboxed_;
+  const Confinement confinement_;
   const bool unverified_;
   const bool on_terminal_;
   const Notify notify_;

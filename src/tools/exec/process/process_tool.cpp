@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "tools/exec/sandbox_news.hpp"
 
 namespace adze {
 namespace {
@@ -30,7 +31,8 @@ ToolResult news_of(BackgroundProcess& process, std::string_view remark = "") {
   os::LiveChild::Output output = process.child().take();
   ToolResult result{.text = output.text, .data = state_as_data(process, output.exit_code)};
   if (!result.text.empty() && !result.text.ends_with('\n')) result.text += '\n';
-  if (remark.empty() && process.sandboxed() && output.exit_code.value_or(0) != 0) remark = " It ran sandboxed.";
+  if (remark.empty() && process.sandboxed() && shows_refusal(output.text, process.confinement(), {}))
+    remark = " It ran sandboxed.";
   result.text += fmt::format("[Process {} {}.{}]", process.id(), state_in_words(output.exit_code), remark);
   result.data["output"] = std::move(output.text);
   if (output.dropped_bytes > 0) result.data["dropped_bytes"] = output.dropped_bytes;

@@ -11,7 +11,7 @@ void add_paragraph(std::string& text, std::string_view more) {
 }
 
 // What a model must know beside the output; empty when all went as usual.
-std::string remark_on(const CellOutcome& outcome, double seconds, bool sandboxed) {
+std::string remark_on(const CellOutcome& outcome, double seconds, const Launch& launch) {
   const std::string_view state =
       outcome.fatal ? "The runtime restarts, and its variables and imports are lost." : "Variables are kept.";
   if (outcome.cancelled) return fmt::format("[Interrupted. {}]", state);
@@ -22,10 +22,10 @@ std::string remark_on(const CellOutcome& outcome, double seconds, bool sandboxed
     return fmt::format("[The code ended the runtime, with exit code {}. {}]", *outcome.output.exit_code, state);
   }
   if (outcome.fatal) return fmt::format("[The code wrote to the driver's own descriptor. {}]", state);
-  return sandboxed && !outcome.error.empty() ? "[It ran sandboxed.]" : "";
+  return launch.sandbox_remark(outcome.output.text + outcome.error).empty() ? "" : "[It ran sandboxed.]";
 }
 
-ToolResult cell_result(CellOutcome outcome, const std::string& loss, double seconds, bool sandboxed) {
+ToolResult cell_result(CellOutcome outcome, const std::string& loss, double seconds, const Launch& launch) {
   ToolResult result{.data = {{"output", outcome.output.text}, {"restarted", outcome.fatal || !loss.empty()}},
                     .images = std::move(outcome.images)};
   if (!loss.empty()) result.text = fmt::format("[The runtime was restarted, without earlier variables: {}]", loss);
@@ -33,7 +33,7 @@ ToolResult cell_result(CellOutcome outcome, const std::string& loss, double seco
   add_paragraph(result.text, outcome.value);
   add_paragraph(result.text, outcome.error);
   if (!result.images.empty()) add_paragraph(result.text, fmt::format("[{}]", counted(result.images.size(), "figure")));
-  add_paragraph(result.text, remark_on(outcome, seconds, sandboxed));
+  add_paragraph(result.text, remark_on(outcome, seconds, launch));
 
   if (!outcome.value.empty()) result.data["value"] = std::move(outcome.value);
   if (outcome.output.dropped_bytes > 0) result.data["dropped_bytes"] = outcome.output.dropped_bytes;
@@ -59,7 +59,7 @@ Result<ToolResult> Repl::run(const Cell& cell, CallContext& call) {
       cell.code, from_seconds(cell.seconds), [&](std::string_view bytes) { call.progress(bytes); }, call.cancel());
   const std::string loss = std::exchange(session->loss, outcome.fatal ? "it ended in the call before." : "");
   if (outcome.fatal) session->interpreter.reset();
-  return cell_result(std::move(outcome), loss, cell.seconds, session->launch.sandboxed());
+  return cell_result(std::move(outcome), loss, cell.seconds, session->launch);
 }
 
 Result<std::shared_ptr<Repl::Session>> Repl::occupy(const CallContext& call) {

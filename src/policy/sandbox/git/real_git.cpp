@@ -1,0 +1,135 @@
+#include "policy/sandbox/git/real_git.hpp"
+
+#include "base/text.hpp"
+#include "os/disk.hpp"
+#include "os/run.hpp"
+#include "workspace/git.hpp"
+#include "workspace/walk/repository.hpp"
+#include "workspace/workspace.hpp"
+
+namespace adze {
+namespace {
+
+constexpr std::string_view gitlink_mode = "160000";
+
+std::string small_file(const Path& path) { return os::read_regular_file(path, std::size_t{1} << 20).value_or(""); }
+
+// Git would not take an alternate or an index that is not at an absolute path.
+os::Variables variables_for(const RealGit& git) {
+  return {{"GIT_DIR", git.own},
+          {"GIT_WORK_TREE", git.root},
+          {"GIT_NO_REPLACE_OBJECTS", "1"},
+          {"GIT_ALLOW_PROTOCOL", "none"},
+          {"LC_ALL", "C"}};
+}
+
+}  // namespace
+
+Result<RealGit> RealGit::of(const Path& root) {
+  RealGit git{root, real_path(git_folder_of(root)), real_path(common_git_folder(root))};
+  if (!os::exists(git.own / "HEAD")) return fail(Code::not_found, "It is no repository.");
+  // A git folder elsewhere counts only if it names this checkout in turn, as that of a worktree or a submodule does.
+  bool belongs = git.own == git.common ? git.own == root / ".git" : repository_of(root) != root;
+  if (!belongs && git.own == git.common) {
+    const auto named = run_git({"/", {"config", "--file", git.own / "config", "core.worktree"}}, {});
+    belongs = named && real_path(git.own / trim(*named)) == root;
+  }
+  if (!belongs) return fail(Code::unavailable, "its git folder lies elsewhere, and does not name this checkout");
+  for (const char* name : {"objects", "refs", "logs", "packed-refs"}) {
+    if (real_path(git.common / name) != git.common / name)
+      return fail(Code::unavailable, "`{}` in its git folder is a link", name);
+  }
+  if (os::exists(git.common / "reftable")) return fail(Code::unavailable, "it keeps its refs as a reftable");
+  return git;
+}
+
+Result<std::string> RealGit::run(std::vector<std::string> words, std::string_view input, os::Variables more) const {
+  more.merge(variables_for(*this));
+  // It is not cancelled: what a command has committed is taken over also after an interrupt.
+  return run_git({root, std::move(words), input, std::move(more)}, {});
+}
+
+Result<> RealGit::take_objects(const Path& folder) const {
+  const os::Variables there = {{"GIT_OBJECT_DIRECTORY", folder}};
+  const std::string ids =
+      TRY(run({"cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)"}, "", there));
+  if (ids.empty()) return {};
+  // Few objects stay loose, as git's own fetch leaves them. In a partial clone a tree may name what was never fetched.
+  const bool partial = ascii_lower(small_file(common / "config")).contains("promisor");
+  const char* store = partial                               ? "index-pack --stdin --fsck-objects"
+                      : std::ranges::count(ids, '\n') < 100 ? "unpack-objects -q --strict"
+                                                            : "index-pack --stdin --strict";
+  const std::string script = fmt::format(
+      R"(GIT_OBJECT_DIRECTORY="$1" git -c core.fsmonitor=false pack-objects -q --stdout --window=0 | git -c core.fsmonitor=false {})",
+      store);
+  const os::Finished finished = TRY(
+      os::run({.arguments = {"sh", "-c", script, "sh", folder}, .folder = root, .environment = variables_for(*this)},
+              {.input = ids, .timeout = std::chrono::minutes(10)}, {}));
+  if (finished.exit_code != 0)
+    return fail(Code::failed, "git refused the new objects: {}", excerpt(trim(finished.err), 400));
+  return {};
+}
+
+Result<std::set<std::string>> RealGit::missing(const std::set<std::string>& ids) const {
+  std::set<std::string> lacking;
+  if (ids.empty()) return lacking;
+  const std::string answers =
+      TRY(run({"cat-file", "--batch-check"}, join(std::vector(ids.begin(), ids.end()), "\n") + '\n'));
+  for (const std::string_view line : split_lines(answers)) {
+    if (line.ends_with(" missing")) lacking.emplace(line.substr(0, line.find(' ')));
+  }
+  return lacking;
+}
+
+Result<RealGit::Index> RealGit::index_in(const Path& file) const {
+  Index index;
+  if (!os::exists(file)) return index;
+  const std::string listing = TRY(run({"ls-files", "--stage", "-t", "-z"}, "", {{"GIT_INDEX_FILE", file}}));
+  for (const std::string_view entry : split(listing, '\0')) {
+    const std::size_t tab = entry.find('\t');
+    if (tab != std::string_view::npos)
+      index[std::string(entry.substr(tab + 1))] += fmt::format("{}\n", entry.substr(0, tab));
+  }
+  return index;
+}
+
+Result<std::set<std::string>> RealGit::gitlinks() const {
+  std::set<std::string> paths;
+  // Most indexes do not hold the bytes of that mode, and then no git has to start.
+  const auto bytes = os::read_regular_file(own / "index", std::size_t{256} << 20);
+  if (bytes && !bytes->contains(std::string_view("\0\0\xE0\0", 4)) && !bytes->contains(std::string_view("link\0", 5)))
+    return paths;
+  for (const auto& [path, lines] : TRY(index_in(own / "index"))) {
+    if (lines.contains(fmt::format(" {} ", gitlink_mode))) paths.insert(path);
+  }
+  return paths;
+}
+
+Result<std::string> RealGit::new_gitlink(const std::string& commit, const std::set<std::string>& known) const {
+  // A tag may also name a tree or a blob, which no checkout takes.
+  const std::string changes =
+      TRY(run({"log", "--format=", "--raw", "--root", "-m", "-z", "--no-renames", "--no-ext-diff", "--no-textconv",
+               "--no-show-signature", "--ignore-submodules=none", "--diff-merges=separate", "--no-relative", commit,
+               "--not", "--all", "--"}));
+  const auto parts = split(changes, '\0');
+  for (std::size_t i = 0; i + 1 < parts.size(); ++i) {
+    const auto words = split(trim(parts[i]), ' ');
+    if (words.size() != 5 || !words[0].starts_with(':')) continue;
+    const std::string path(parts[++i]);
+    if (words[1] == gitlink_mode && !known.contains(path)) return path;
+  }
+  return "";
+}
+
+std::set<std::string> RealGit::branches_in_use() const {
+  std::vector<Path> folders = os::list_folder(common / "worktrees");
+  if (common.filename() == ".git") folders.push_back(common);
+  std::set<std::string> branches;
+  for (const Path& folder : folders) {
+    if (const std::string head = small_file(folder / "HEAD"); folder != own && head.starts_with("ref: "))
+      branches.emplace(trim(head.substr(5)));
+  }
+  return branches;
+}
+
+}  // namespace adze

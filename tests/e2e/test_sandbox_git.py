@@ -1,0 +1,133 @@
+"""Git in the sandbox, with the real git folder out of its reach."""
+
+import json
+import random
+import time
+
+import pytest
+from test_sandbox import AUTO, out, works
+
+
+@pytest.fixture
+def tools(adze):
+    adze.write(adze.home / ".gitconfig", "[user]\nname = t\nemail = t@example.com\n[protocol.file]\nallow = always\n")
+    adze.sh("git init -q -b main; echo 1 > a; git add a; git commit -qm first")
+    yield adze.pipe(*AUTO)
+    adze.sh("git fsck --strict --no-dangling 2>&1")
+
+
+def log(adze, ref=""):
+    return adze.sh(f"git log --format=%s {ref}").split()
+
+
+def agrees(adze, tools):
+    look = "git status --porcelain=v2 --branch; git for-each-ref; git stash list"
+    return out(tools, f"sh -c '{look}; touch /tmp/t'") == adze.sh(look)
+
+
+def test_a_day_of_git_reaches_the_real_repository(adze, tools):
+    adze.write("hook", "#!/bin/sh\necho hooked; ! grep -q bad a\n").chmod(0o755)
+    adze.sh("git add hook; git commit -qm hook; ln -s ../../hook .git/hooks/pre-commit")
+    assert not works(tools, "echo bad > a; git commit -am bad")
+    for command in (
+        "git switch -c topic; echo 2 > a; git add a",
+        "git commit -m second; git tag -a v1 -m v1",
+        "git switch -; echo b > b; git add b; git commit -m third; git branch -m topic topic/new",
+        "git switch topic/new; git rebase main",
+        "echo 3 > a; git stash; echo 4 > a; git stash",
+        "git stash drop 'stash@{1}'",
+        "git stash pop; git commit -a --amend -m fourth; git switch main; git merge --no-ff topic/new -m merged",
+        "git branch -d topic/new; git gc -q; git switch --detach HEAD^",
+        "git switch main; mkdir many; for n in $(seq 150); do echo $n > many/$n; done; git add many; git commit -m many",
+    ):
+        result = tools("shell", command=f"set -e; {command}")
+        assert result["data"]["exit_code"] == 0 and agrees(adze, tools), (command, result["text"])
+    assert sorted(log(adze)) == ["first", "fourth", "hook", "many", "merged", "third"] and adze.sh("git status -s; git stash list") == ""
+
+
+@pytest.mark.parametrize("operation", ["merge", "rebase"])
+def test_a_conflict_can_be_finished_inside_or_by_the_user(adze, tools, operation):
+    adze.sh("git switch -qc other; echo 2 > a; git commit -qam other; git switch -q main; echo 3 > a; git commit -qam own")
+    assert not works(tools, f"git {operation} other") and adze.sh("git status -s") == "UU a\n"
+    adze.sh(f"git {operation} --abort")
+    assert agrees(adze, tools) and not works(tools, f"git {operation} other")
+    out(tools, f"echo 4 > a; git add a; git {operation} --continue")
+    assert adze.sh("git status -sb") == "## main\n" and {"other", "own"} < set(log(adze)) and "progress" not in adze.sh("git status")
+
+
+def test_what_the_user_did_meanwhile_stays_and_no_commit_is_lost(adze, tools):
+    script = "touch b; git add b; git commit -qm inside; touch ready; until test -e go; do sleep 0.02; done"
+    started = tools.data("process", action="spawn", command=f"until test -e begin; do sleep 0.02; done; {script}")
+    adze.sh("touch begin; until test -e ready; do sleep 0.02; done; git commit -q --allow-empty -m user; touch c; git add c; touch go")
+    told = tools("process", action="poll", id=started["id"], waitForExit=True)["text"]
+    (kept,) = adze.sh("git for-each-ref --format='%(refname)' refs/adze").split()
+    assert kept in told and log(adze) == ["user", "first"] and log(adze, kept) == ["inside", "first"]
+    assert adze.sh("git diff --cached --name-only").split() == ["b", "c"] and agrees(adze, tools)
+
+    adze.sh("git branch lone $(git commit-tree -m lone HEAD^{tree})")
+    assert "kept as" in tools("shell", command="git branch -d --force lone")["text"]
+    adze.sh("git reflog expire --expire=now --all; git gc -q --prune=now")
+    assert "lone" in log(adze, "--all")
+
+
+PLANTED = {
+    "settings": "git config core.fsmonitor 'touch ran'; git config alias.x '!touch ran'",
+    "files": "for f in commondir hooks/post-commit info/attributes config.worktree objects/info/alternates; do chmod u+w .git/$f; echo planted >> .git/$f; done",
+    "gitlink": "git init -q sub; git -C sub commit -q --allow-empty -m x; git -C sub config core.fsmonitor 'touch ../ran'; git add sub; git commit -m sub",
+    "stashed gitlink": "git init -q sub; git -C sub commit -q --allow-empty -m x; git add sub; git stash",
+    "replacement": "git replace HEAD $(git commit-tree -m planted HEAD^{tree})",
+    "path into .git": "t=$(printf '100644 blob %s\\tconfig\\n' $(git rev-parse HEAD:a) | git mktree); git branch x $(git commit-tree -m x $(printf '40000 tree %s\\t.git\\n' $t | git mktree))",
+    "missing object": "echo 1111111111111111111111111111111111111111 > .git/refs/heads/main",
+    "rebase with exec": "git rebase --root -x false -x 'touch ran'",
+    "links and pipes": "rm .git/index; mkfifo .git/index .git/MERGE_HEAD; ln -s ~/.gitconfig .git/MERGE_MSG; ln -s ~ .git/refs/heads/x",
+    "removal": "find .git -delete",
+}
+
+
+@pytest.mark.parametrize("script", PLANTED.values(), ids=PLANTED)
+def test_nothing_that_runs_later_can_be_planted(adze, tools, script):
+    def guarded():
+        return adze.sh("cd .git; cat config; ls hooks info objects/info; ls commondir config.worktree MERGE_MSG rebase-merge 2>&1; git for-each-ref")
+
+    before = guarded()
+    adze.write("script", script)
+    tools("shell", command="bash script")
+    assert guarded() == before and "160000" not in adze.sh("git ls-files --stage; git status -s")
+    assert not (adze.work / "ran").exists() and works(tools, "git log")
+
+
+def test_a_forged_link_makes_no_other_repository_writable(adze, tools):
+    forged = adze.write("../forged/.git", f"gitdir: {adze.work}/.git\n").parent
+    result = adze.pipe(*AUTO, "--workspace", forged)("shell", command="git tag planted")
+    assert "read-only" in result["text"] and adze.sh("git tag") == "" and works(tools, "git tag own")
+
+
+def test_a_linked_worktree_and_a_submodule(adze, tools):
+    adze.sh("git clone -q . ../lib; git submodule -q add ../lib lib; git commit -qm lib; git worktree add -q ../linked")
+    linked = adze.pipe(*AUTO, "--workspace", "../linked")
+    assert works(linked, "git commit --allow-empty -m linked") and log(adze, "linked")[0] == "linked"
+    assert "another worktree" in linked("shell", command="git update-ref refs/heads/main HEAD")["text"] and log(adze)[0] == "lib"
+    assert not works(linked, "git init lib")
+    assert works(adze.pipe(*AUTO, "--workspace", "lib"), "git commit --allow-empty -m inner")
+    out(tools, "git -C lib commit --allow-empty -m outer && git commit -am moved")
+    assert adze.sh("git -C lib log --format=%s; git status -s").split() == ["outer", "inner", "first"] and log(adze)[0] == "moved"
+
+
+def test_git_is_read_only_in_a_sandbox_that_the_user_chose_unless_they_say(adze, tools):
+    assert not works(adze.pipe("--sandbox", "workspace"), "git tag a") and works(tools, "git tag b")
+    assert works(adze.pipe("--sandbox", "workspace", "-c", "sandbox.git=true"), "git tag c") and adze.sh("git tag") == "b\nc\n"
+
+
+def test_a_kill_at_any_moment_leaves_a_sound_repository(adze, tools):
+    rng = random.Random(1)
+    for number in range(8):
+        victim = adze.pipe(*AUTO)
+        out(victim, "git status")
+        line = {"name": "shell", "arguments": {"command": f"seq {number} 99 > f{number}; git add -A; git commit -qm {number}"}}
+        victim.process.stdin.write(json.dumps(line).encode() + b"\n")
+        victim.process.stdin.flush()
+        time.sleep(rng.random() / 6)
+        victim.process.kill()
+        victim.process.wait()
+        adze.sh("git fsck --strict --no-dangling 2>&1")
+    assert works(tools, "git add -A; git commit --allow-empty -m last") and log(adze)[0] == "last"
