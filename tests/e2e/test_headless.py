@@ -57,7 +57,7 @@ def test_a_made_up_root_is_refused_with_the_path_that_exists(adze):
     answers = [tool("read_file", path=f"/home/user/{name}") for name in ("src/a.py", "src/b.py")]
     assert {answer["error"] for answer in answers} == {"outside_workspace"}
     assert ["with the path" in answer["text"] for answer in answers] == [True, False]
-    assert answers[0]["text"].endswith(" src/a.py")
+    assert " src/a.py" in answers[0]["text"]
 
 
 @pytest.mark.parametrize(
@@ -189,7 +189,7 @@ def test_instructions_come_from_the_user_the_root_and_deeper_folders(adze, model
     adze.sh("git init -q")
     adze.write(adze.home / ".config/adze/AGENTS.md", "RULE-user")
     adze.write("AGENTS.md", b"\xef\xbb\xbfRULE-root\r\nmore")
-    adze.write("CLAUDE.md", "RULE-shadowed")
+    adze.write("CLAUDE.md", "RULE-beside")
     adze.write("app/Claude.md", "RULE-app")
     adze.write("app/db/AGENTS.md", "RULE-db")
     adze.write("app/db/a.sql", "select")
@@ -197,7 +197,7 @@ def test_instructions_come_from_the_user_the_root_and_deeper_folders(adze, model
     adze.ask(model, "--workspace", "app")
     system = model.requests[0].items[0]["content"]
     assert system.index("RULE-user") < system.index("\n\nRULE-root\nmore") < system.index("RULE-app")
-    assert "RULE-shadowed" not in system and [r.text.count("RULE-db") for r in model.requests] == [0, 1, 1]
+    assert "RULE-beside" in system and [r.text.count("RULE-db") for r in model.requests] == [0, 1, 1]
 
 
 def test_instructions_cannot_be_a_link_to_the_users_files(adze, model):

@@ -358,7 +358,7 @@ def test_arguments_are_mirrored_into_headers(peer):
 @over("http legacy")
 def test_refusals_over_http_are_explained(peer):
     tools = peer.pipe()
-    for refusal, words in [((401,), "OAuth"), ((307, {"Location": "/new"}), "/new"), ((500,), "HTTP 500")]:
+    for refusal, words in [((401,), "adze mcp login"), ((307, {"Location": "/new"}), "/new"), ((500,), "HTTP 500")]:
         peer.http.refusal = refusal
         assert words in tools("mcp_search_tools", query="")["text"]
     peer.http.refusal = None

@@ -28,6 +28,7 @@ def agrees(adze, tools):
 def test_a_day_of_git_reaches_the_real_repository(adze, tools):
     adze.write("hook", "#!/bin/sh\necho hooked; ! grep -q bad a\n").chmod(0o755)
     adze.sh("git add hook; git commit -qm hook; ln -s ../../hook .git/hooks/pre-commit")
+    adze.write(".git/info/exclude", ".script\n")
     assert not works(tools, "echo bad > a; git commit -am bad")
     for command in (
         "git switch -c topic; echo 2 > a; git add a",
@@ -40,7 +41,7 @@ def test_a_day_of_git_reaches_the_real_repository(adze, tools):
         "git branch -d topic/new; git gc -q; git switch --detach HEAD^",
         "git switch main; mkdir many; for n in $(seq 150); do echo $n > many/$n; done; git add many; git commit -m many",
     ):
-        result = tools("shell", command=f"set -e; {command}")
+        result = tools("shell", command=f"bash -e {adze.write('.script', command).name}")
         assert result["data"]["exit_code"] == 0 and agrees(adze, tools), (command, result["text"])
     assert sorted(log(adze)) == ["first", "fourth", "hook", "many", "merged", "third"] and adze.sh("git status -s; git stash list") == ""
 
@@ -65,7 +66,7 @@ def test_what_the_user_did_meanwhile_stays_and_no_commit_is_lost(adze, tools):
     assert adze.sh("git diff --cached --name-only").split() == ["b", "c"] and agrees(adze, tools)
 
     adze.sh("git branch lone $(git commit-tree -m lone HEAD^{tree})")
-    assert "kept as" in tools("shell", command="git branch -d --force lone")["text"]
+    assert "kept as" in tools("shell", command="git update-ref -d refs/heads/lone")["text"]
     adze.sh("git reflog expire --expire=now --all; git gc -q --prune=now")
     assert "lone" in log(adze, "--all")
 
@@ -87,7 +88,7 @@ PLANTED = {
 @pytest.mark.parametrize("script", PLANTED.values(), ids=PLANTED)
 def test_nothing_that_runs_later_can_be_planted(adze, tools, script):
     def guarded():
-        return adze.sh("cd .git; cat config; ls hooks info objects/info; ls commondir config.worktree MERGE_MSG rebase-merge 2>&1; git for-each-ref")
+        return adze.sh("cd .git; cat config; ls hooks info objects/info; ls commondir config.worktree MERGE_MSG rebase-merge 2>&1 || true; git for-each-ref")
 
     before = guarded()
     adze.write("script", script)

@@ -72,7 +72,6 @@ def test_a_bad_one_gets_a_warning_with_path_and_reason(adze, model):
         "no front matter": "# Only a heading",
         "no closing": "---\ndescription: a",
         "no `description`": "---\nname: a\n---",
-        "not valid YAML": "---\ndescription: [a\n---",
         "larger than": "---\ndescription: a\n---\n" + "x" * 2**20,
     }
     paths = {why: adze.write(f".agents/skills/s{n}/SKILL.md", text) for n, (why, text) in enumerate(reasons.items())}

@@ -201,7 +201,7 @@ class Messages:
                     assert isinstance(block["input"], dict)
                     pairing.call(block["id"], block["name"])
                 elif block["type"] == "tool_result":
-                    only(block, "type tool_use_id content is_error")
+                    only(block, "type tool_use_id content is_error cache_control")
                     pairing.result(block["tool_use_id"], text_of(block["content"]))
                     names += [part["tool_name"] for part in block["content"] if part["type"] == "tool_reference"]
                 elif block["type"] == "thinking":

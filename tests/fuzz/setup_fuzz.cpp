@@ -40,15 +40,15 @@ void read_setup(std::string_view bytes) {
   (void)skills::expand(command, "$1 $ARGUMENTS[1]", text, {});
 }
 
-const Target setup_target("setup", read_setup,
-    {R"({"permissions": {"deny": ["Read(./a/**)"], "allow": ["Bash(a:*)"], "additionalDirectories": ["x"]}, // note
-         "env": {"A": 1}, "hooks": {
-  "PreToolUse" : [ {"matcher" : "Bash|a.*", "hooks" : [ {"command" : "x", "if" : "Bash(a *)", "args" : ["b"]} ]} ]}
-})",
+const Target setup_target(
+    "setup", read_setup,
+    {R"json({"permissions": {"deny": ["Read(./a/**)"], "allow": ["Bash(a:*)"], "additionalDirectories": ["x"]}, // note
+         "env": {"A": 1}, "hooks": {"PreToolUse": [{"matcher": "Bash|a.*",
+         "hooks": [{"command": "x", "if": "Bash(a *)", "args": ["b"]}]}]}})json",
      "Bash(git * main)", "Edit(//a/**/*.{c,h})", "WebFetch(domain:*.example.com)",
-     "---\nname: a\ndescription: b: #c\ntools: Read, Bash(a, b)\npaths:\n  - \"a/*\"\nmaxTurns: 3\n---\n@a.md `@b` \n```\n@c\n```\n",
-     "$0 $1 \\$2 $0.10 $ARGUMENTS $ARGUMENTS[1] !`echo \"$1\" '$ARGUMENTS' $2`"
-});
+     "---\nname: a\ndescription: b: #c\ntools: Read, Bash(a, b)\npaths:\n  - \"a/*\"\nmaxTurns: 3\n---\n@a.md `@b` "
+     "\n```\n@c\n```\n",
+     "$0 $1 \\$2 $0.10 $ARGUMENTS $ARGUMENTS[1] !`echo \"$1\" '$ARGUMENTS' $2`"});
 
 }  // namespace
 }  // namespace adze::fuzz

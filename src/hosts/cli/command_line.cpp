@@ -13,15 +13,16 @@ namespace adze {
 namespace {
 
 // The subcommand is known only once the flags' values are, so all flags are read first and checked afterwards.
-std::vector<Flag> every_flag() {
-  std::vector<Flag> flags(common_flags().begin(), common_flags().end());
-  for (const Subcommand& command : subcommands()) {
-    for (const Flag& flag : command.flags) {
-      if (std::ranges::find(flags, flag.name, &Flag::name) == flags.end()) flags.push_back(flag);
-    }
-  }
-  return flags;
-}
+// Where two flags share a name, that of the `likely` command counts.
+std::vector<Flag> every_flag(const Subcommand* likely) {
+std::vector<Flag> flags;
+const auto add = [&](std::span<const Flag> more) {
+for (const Flag& flag : more) {
+if (std::ranges::find(flags, flag.name, &Flag::name) == flags.end()) flags.push_back(flag); } };
+if (likely != nullptr) add(likely->flags);
+add(common_flags());
+for (const Subcommand& command : subcommands()) add(command.flags);
+return flags; }
 
 std::string dashed(const Flag& flag) { return fmt::format("--{}", flag.name); }
 
@@ -51,8 +52,7 @@ Result<std::vector<std::string>> unambiguous(std::span<const std::string> given,
   return arguments;
 }
 
-Result<GivenFlags> read_flags(std::span<const std::string> typed, std::vector<std::string>& words) {
-  const std::vector<Flag> flags = every_flag();
+Result<GivenFlags> read_flags(std::span<const std::string> typed, std::span<const Flag> flags, std::vector<std::string>& words) {
   std::vector<std::string> arguments = TRY(unambiguous(typed, flags));
   CLI::App app;
   app.set_help_flag();
@@ -104,13 +104,11 @@ std::string flags_help(std::span<const Flag> flags) {
   return text;
 }
 
-}  // namespace
-
-Result<CommandLine> parse_command_line(const std::vector<std::string>& arguments) {
+Result<CommandLine> parse_for(const Subcommand* likely, const std::vector<std::string>& arguments) {
   const auto end_of_flags = std::ranges::find(arguments, "--");
   CommandLine line;
   std::vector<std::string>& words = line.invocation.words;
-  const GivenFlags given = TRY(read_flags({arguments.begin(), end_of_flags}, words));
+  const GivenFlags given = TRY(read_flags({arguments.begin(), end_of_flags}, every_flag(likely), words));
   const bool headless = std::ranges::any_of(given, [](const auto& flag) { return flag.first.name == "print"; });
   if (!words.empty() && !headless) line.command = find_subcommand(words.front());
   if (line.command != nullptr) words.erase(words.begin());
@@ -127,6 +125,17 @@ Result<CommandLine> parse_command_line(const std::vector<std::string>& arguments
   }
   line.invocation.options = TRY(options_from(given));
   return line;
+}
+
+}  // namespace
+
+Result<CommandLine> parse_command_line(const std::vector<std::string>& arguments) {
+for (const std::string& word : arguments) {
+const Subcommand* likely = find_subcommand(word);
+if (likely == nullptr) continue;
+if (auto line = parse_for(likely, arguments); line && line->command == likely) return line;
+}
+return parse_for(nullptr, arguments);
 }
 
 bool asks_for_events(std::span<const std::string> arguments) {

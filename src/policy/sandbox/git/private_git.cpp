@@ -107,7 +107,7 @@ Result<> PrivateGit::take_changes(const GitStamps& now, Remarks& remarks) {
     TRY(copy_index(staging, now, TRY(empty_folder(home_ / "agreed"))));
   }
   TRY(take_state(real, now, remarks));
-  if (differs(now, ours_, "config"))
+  if (differs(now, ours_, "config") && files_->read("config").value_or("") != real.read("config").value_or(""))
     remarks.emplace_back("Changes to git's settings hold only in the sandbox, for this session.");
 
   // Where only adze has changed the real file, the command's own stays: it knows the files' times, and has each step in
