@@ -87,7 +87,7 @@ Result<bool> meets_target(const Path& scratch) {
   runtime->tools().add(idle_tool());
   Agent unwritten(
       {.host = host, .tools = runtime->tools(), .transcript = TRY(Transcript::open(std::make_unique<UnwrittenLog>()))},
-      *runtime->gate, runtime->extensions, nullptr);
+      *runtime->gate, runtime->lead->extensions, nullptr);
   const os::Fd file = TRY(os::open_to_append(scratch / "writes"));
   std::vector<double> without_file;
   std::vector<double> with_file;

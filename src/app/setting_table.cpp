@@ -113,6 +113,8 @@ constexpr auto rows = std::to_array<SettingRow>({
     {"mcp.turn_seconds", amount, user_only, "30", "Under `adze mcp serve`, a pause this long ends a turn."},
 
     {"undo.enabled", flag, trusted_project, "true", "Whether checkpoints are taken; see undo.md."},
+    {"undo.ignored_mib", whole, user_only, "256",
+     "How much of the files that git ignores is saved, the smallest first."},
     {"undo.keep_days", count, user_only, "30", "How long a turn can be undone."},
     {"undo.keep_mib", count, user_only, "1024", "The most that a workspace's older file contents may take up."},
     {"extensions.compaction", flag, any_project, "true", "Summarise the history when the window fills."},

@@ -64,7 +64,7 @@ class CommandTurn {
     const std::shared_ptr<Model> usual = runtime_.model;
     const std::shared_ptr<Model> own =
         TRY(runtime_.model_for_file(trusted || !skill_.of_project ? skill_.model : "", cancel_));
-    if (skill_.agent) return in_worker(std::move(prompt), text + more.text, own != usual ? own->name() : "");
+    if (skill_.agent) return in_worker(prompt, text + more.text, own != usual ? own->name() : "");
     runtime_.set_model(own);
     TurnResult turn = runtime_.agent().run_turn(std::move(prompt), limits, cancel_);
     runtime_.set_model(usual);
@@ -116,7 +116,7 @@ class CommandTurn {
   }
 
   // The conversation keeps the command and the worker's answer, and nothing of its steps.
-  Result<TurnResult> in_worker(Message prompt, const std::string& task, const std::string& model) const {
+  Result<TurnResult> in_worker(const Message& prompt, const std::string& task, const std::string& model) const {
     Agent& agent = runtime_.agent();
     const Result<> begun = agent.begin_turn(&prompt, cancel_);
     const Json arguments = {{"task", task}, {"agent", skill_.agent.value_or("")}, {"model", model}};

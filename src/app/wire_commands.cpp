@@ -1,5 +1,6 @@
 // The tools that run code, and the user's check.
 #include "app/wiring.hpp"
+#include "app/workplace.hpp"
 #include "base/text.hpp"
 #include "tools/exec/check.hpp"
 #include "tools/exec/process/process_tool.hpp"
@@ -29,7 +30,7 @@ void start_check(Runtime& runtime) {
   runtime.check = std::make_shared<Check>(
       Check::Options{settings.text("check.command"), static_cast<int>(settings.number("check.rounds").value_or(0)),
                      settings.number("check.timeout_seconds").value_or(0),
-                     std::bind_front(&Runtime::hide_keys, &runtime)},
+                     std::bind_front(&Runtime::hide_keys, &runtime), child_watcher(*runtime.lead->place)},
       runtime.folders(), runtime.lead->place->launcher, runtime.hooks.mode);
 }
 

@@ -1,6 +1,8 @@
 #include "app/keys.hpp"
 #include "app/models.hpp"
 #include "app/wiring.hpp"
+#include "app/workplace.hpp"
+#include "extensions/check_feeds.hpp"
 #include "extensions/checkpoints.hpp"
 #include "extensions/compaction.hpp"
 #include "extensions/fallback.hpp"
@@ -17,7 +19,7 @@ namespace adze {
 Result<> wire_context(Scope& scope) {
   const Runtime& session = scope.session;
   const Settings& settings = session.settings;
-  scope.hooks = std::make_shared<Hooks>(session.hooks, scope.folders());
+  scope.hooks = std::make_shared<Hooks>(session.hooks, scope.folders(), child_watcher(*scope.place));
   const auto compaction = std::make_shared<Compaction>(settings.flag("extensions.compaction"),
                                                        settings.number("model.context_window").has_value(),
                                                        std::bind_front(&Hooks::before_compaction, scope.hooks));
@@ -26,6 +28,7 @@ Result<> wire_context(Scope& scope) {
   };
 
   Extensions& extensions = scope.extensions;
+  if (scope.parent == nullptr) extensions.push_back(std::make_shared<CheckFeeds>(scope.folders()));
   if (scope.place->checkpoints) extensions.push_back(scope.place->checkpoints);
   if (std::vector<std::string> names = settings.texts("model.fallback"); !names.empty()) {
     const auto use = [&scope](AgentContext& agent, std::shared_ptr<Model> model) {

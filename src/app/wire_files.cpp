@@ -18,7 +18,7 @@ Result<> wire_files(Scope& scope) {
     }
   }
   scope.tools.add(grep_tool(folders, scope.place->indexes));
-  scope.tools.add(glob_tool(folders));
+  scope.tools.add(glob_tool(folders, scope.place->indexes));
   scope.extensions.push_back(count_shown_changes(folders));
   return {};
 }

@@ -4,6 +4,7 @@
 #include "base/bytes.hpp"
 #include "extensions/checkpoints.hpp"
 #include "tools/exec/launcher.hpp"
+#include "tools/exec/process/process_table.hpp"
 #include "tools/search/search_index.hpp"
 
 namespace adze {
@@ -134,14 +135,23 @@ Result<> furnish_main_workplace(Runtime& runtime) {
   TRY(add_launcher(runtime, place, {}));
   if (!settings.flag("undo.enabled")) return {};
   const auto notify = [&host = runtime.host](std::string text) { host.on_event({"", event::Notice{std::move(text)}}); };
-  place.checkpoints = std::make_shared<Checkpoints>(place.folders, recording_options(settings, notify));
+  place.checkpoints = std::make_shared<Checkpoints>(place.folders, recording_options(settings, notify), [&runtime] {
+    return runtime.processes && !runtime.processes->running().empty();
+  });
   return {};
+}
+
+WatchChild child_watcher(const Workplace& place) {
+  return [&place](const std::string& title, const Cancel& cancel) {
+    return place.checkpoints ? place.checkpoints->watch_child(title, cancel) : nullptr;
+  };
 }
 
 undo::RecordingOptions recording_options(const Settings& settings, std::function<void(std::string)> notify) {
   const auto amount = [&](std::string_view key) { return static_cast<std::int64_t>(settings.number(key).value_or(0)); };
   return {.retention = {.age = std::chrono::days(amount("undo.keep_days")),
                         .bytes = static_cast<std::uint64_t>(amount("undo.keep_mib")) << 20},
+          .ignored_bytes = static_cast<std::uint64_t>(amount("undo.ignored_mib")) << 20,
           .notify = std::move(notify)};
 }
 

@@ -14,6 +14,7 @@ Result<> furnish_main_workplace(Runtime& runtime);
 // For an isolated worker, whose copy of the repository is at `copy`. Added folders outside that can only be read.
 Result<std::shared_ptr<Workplace>> workplace_in_copy(Runtime& runtime, const Path& copy);
 
+WatchChild child_watcher(const Workplace& place);
 undo::RecordingOptions recording_options(const Settings& settings, std::function<void(std::string)> notify);
 
 // For the main agent, and the workers that share its folders. `path` is relative to the workspace.

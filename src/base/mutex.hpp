@@ -18,7 +18,12 @@
 
 namespace adze {
 
-class ADZE_LOCKING(capability("mutex")) Mutex : public std::mutex {};
+class ADZE_LOCKING(capability("mutex")) Mutex : public std::mutex {
+ public:
+  // For a function that lets go of its caller's lock for a while.
+  void lock() ADZE_LOCKING(acquire_capability(), no_thread_safety_analysis) { std::mutex::lock(); }
+  void unlock() ADZE_LOCKING(release_capability(), no_thread_safety_analysis) { std::mutex::unlock(); }
+};
 
 // Holds a mutex until the end of its scope. Condition variables take it as they take a std::unique_lock.
 class ADZE_LOCKING(scoped_lockable) Lock : public std::unique_lock<std::mutex> {

@@ -25,6 +25,9 @@ struct Step {
   Millis elapsed{0};  // of the calls
 };
 
+// For an extension that runs a program of the user's: what that changes while the token lives is the turn's work.
+using WatchChild = std::function<std::shared_ptr<void>(const std::string& title, const Cancel& cancel)>;
+
 // Words that send the model back to work.
 using Objection = std::optional<std::string>;
 

@@ -67,24 +67,24 @@ void Scheduler::run(std::span<const Claim> claims, const std::function<void(std:
     if (batch.jobs[i].waits == 0) release(batch, i);
   }
   // The caller takes only its own jobs, so that another's long one cannot hold up its return.
-  const auto next_is_own = [&] {
+  const auto next_is_own = [&]() REQUIRES(mutex_) {
     return (ready_without_slot_.empty() ? ready_ : ready_without_slot_).front().batch == &batch;
   };
-  while (has_work() && next_is_own()) run_one(lock);
+  while (has_work() && next_is_own()) run_one();
   if (has_work()) call_helper();
   batch.done.wait(lock, [&]() REQUIRES(mutex_) { return batch.left == 0; });
 }
 
-void Scheduler::run_one(Lock& lock) {
+void Scheduler::run_one() {
   const int slot = ready_without_slot_.empty() ? 1 : 0;
   auto& queue = slot == 1 ? ready_ : ready_without_slot_;
   const auto [batch, index] = queue.front();
   queue.pop_front();
   free_slots_ -= slot;
   if (has_work()) call_helper();
-  lock.unlock();
+  mutex_.unlock();
   batch->job(index);
-  lock.lock();
+  mutex_.lock();
   free_slots_ += slot;
   finish(*batch, index);
 }
@@ -128,7 +128,7 @@ void Scheduler::help() {
       if (ready_.size() + many > waiting) break;
     }
     helper_called_ = false;
-    while (has_work()) run_one(lock);
+    while (has_work()) run_one();
     ++idle_;
     work_.wait(lock, [this]() REQUIRES(mutex_) { return helper_called_ || closing_; });
     --idle_;

@@ -39,11 +39,11 @@ class Scheduler {
     std::size_t index;
   };
 
-  bool has_work() const;
-  void release(Batch& batch, std::size_t index);
-  void run_one(Lock& lock);
-  void finish(Batch& batch, std::size_t index);
-  void call_helper();
+  bool has_work() const REQUIRES(mutex_);
+  void release(Batch& batch, std::size_t index) REQUIRES(mutex_);
+  void run_one() REQUIRES(mutex_);
+  void finish(Batch& batch, std::size_t index) REQUIRES(mutex_);
+  void call_helper() REQUIRES(mutex_);
   void help();
 
   Mutex mutex_;

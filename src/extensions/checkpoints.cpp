@@ -35,11 +35,24 @@ Result<> Checkpoints::before_turn(AgentContext& agent, const Message* prompt, co
   return {};
 }
 
+Result<> Checkpoints::before_request(AgentContext& /*agent*/, const Cancel& /*cancel*/) {
+  const Lock lock(mutex_);
+  has_requests_ = true;
+  ++round_;
+  return {};
+}
+
 Result<> Checkpoints::before_run(const CallView& view) {
   if (!needs_checkpoint(view.effects)) return {};
   if (const Lock lock(mutex_); transcript_ == nullptr && view.context.profile().leads())
     transcript_ = &view.context.transcript();
-  Result<> entered = enter(&view, view.effects.writes, view.tool->name, view.context.cancel());
+  const Effects& effects = view.effects;
+  const std::string subject = effects.command ? effects.command->line : join(effects.writes, ", ");
+  undo::Call call{
+      .title = excerpt(subject.empty() ? view.tool->name : fmt::format("{}: {}", view.tool->name, subject), 100),
+      .named = effects.writes,
+      .runs_code = effects.tier != Tier::write || effects.writes.empty()};
+  Result<> entered = enter(&view, std::move(call), view.tool->name, view.context.cancel());
   if (entered || entered.error().code == Code::cancelled) return entered;
   if (!view.effects.writes.empty()) {
     return fail(Code::unavailable,
@@ -59,16 +72,26 @@ void Checkpoints::after_turn(AgentContext& agent) {
   const Lock lock(mutex_);
   if (!agent.profile.leads() && in_turn_) return;
   in_turn_ = false;
-  warned_ = false;
+  warned_ = has_requests_ = false;
   end_when_idle_ = true;
   if (changes_.empty()) end_recording();
 }
 
 Result<std::shared_ptr<void>> Checkpoints::cover(std::span<const std::string> names, const std::string& title,
                                                  const Cancel& cancel) {
+  return token_for({.title = title, .named = {names.begin(), names.end()}, .runs_code = false}, cancel);
+}
+
+std::shared_ptr<void> Checkpoints::watch_child(const std::string& title, const Cancel& cancel) {
+  if (const Lock lock(mutex_); !recording_) return nullptr;
+  return token_for({.title = excerpt(title, 100)}, cancel).value_or(nullptr);
+}
+
+Result<std::shared_ptr<void>> Checkpoints::token_for(undo::Call call, const Cancel& cancel) {
+  const std::string title = call.title;
   const auto identity = std::make_shared<char>();
   std::shared_ptr<void> token(identity.get(), [this, identity](void* change) { leave(change, true); });
-  TRY(enter(identity.get(), names, title, cancel));
+  TRY(enter(identity.get(), std::move(call), title, cancel));
   return token;
 }
 
@@ -83,27 +106,33 @@ void Checkpoints::tell_of_restores(AgentContext& agent) const {
   agent.transcript->set_state(key, news.latest_us);
 }
 
-Result<> Checkpoints::enter(const void* change, std::span<const std::string> names, const std::string& title,
-                            const Cancel& cancel) {
+Result<> Checkpoints::enter(const void* change, undo::Call call, const std::string& turn_title, const Cancel& cancel) {
   Lock lock(mutex_);
   if (!recording_) {
-    recording_ =
-        TRY(undo::TurnRecording::start(folders_, options_, [&]() REQUIRES(mutex_) { return describe(title); }, cancel));
+    recording_ = TRY(undo::TurnRecording::start(
+        folders_, shelves_, options_, [&]() REQUIRES(mutex_) { return describe(turn_title); }, cancel));
   }
+  if (!has_requests_ && changes_.empty()) ++round_;
+  call.round = round_;
+  call.id = ++calls_;
   // While the change is listed, the recording does not end.
-  bool& entered = changes_[change];
+  std::int64_t& entered = changes_[change];
   undo::TurnRecording& recording = *recording_;
   lock.unlock();
-  TRY(recording.enter_call(names, cancel));
-  entered = true;
+  TRY(recording.enter_call(call, cancel));
+  entered = call.id;
   return {};
 }
 
 void Checkpoints::leave(const void* change, bool ends_turn) {
-  const Lock lock(mutex_);
-  const auto listed = changes_.extract(change);
-  if (!listed) return;
-  if (listed.mapped()) recording_->leave_call();
+  Lock lock(mutex_);
+  const auto listed = changes_.find(change);
+  if (listed == changes_.end()) return;
+  undo::TurnRecording& recording = *recording_;
+  lock.unlock();
+  if (listed->second != 0) recording.leave_call(listed->second, processes_run_ && processes_run_());
+  lock.lock();
+  changes_.erase(listed);
   end_when_idle_ = end_when_idle_ || (ends_turn && !in_turn_);
   if (end_when_idle_ && changes_.empty()) end_recording();
 }

@@ -1,6 +1,7 @@
 // The standing instructions of the user and the project, for one agent. See docs/instructions.md. Thread-safe.
 #pragma once
 
+#include <set>
 #include "core/extension.hpp"
 #include "workspace/folder_set.hpp"
 

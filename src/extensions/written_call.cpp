@@ -75,7 +75,7 @@ bool is_call_in_json(const Json& value, const IsTool& is_tool) {
 bool is_call_in_python(std::string_view text, const IsTool& is_tool) {
   if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
   const std::size_t bracket = text.find('(');
-  if (bracket == no_call || bracket > 64 || !text.ends_with(')')) return false;
+  if (bracket > 64 || !text.ends_with(')')) return false;
   const std::size_t equals = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_ \n", bracket + 1);
   return (text[equals] == '=' || text[equals] == '{') && is_tool(text.substr(0, bracket));
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <cstddef>
 
 namespace adze::os {
@@ -49,7 +50,16 @@ Result<EntryStamp> stamp_entry(int folder, const char* name) {
                     .modified_ns = nanoseconds(status.st_mtim),
                     .changed_ns = nanoseconds(status.st_ctim),
                     .inode = status.st_ino,
-                    .mode = status.st_mode};
+                    .mode = status.st_mode,
+                    .links = static_cast<std::uint32_t>(status.st_nlink)};
+}
+
+std::int64_t now_ns() { return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count(); }
+
+bool is_racy(std::int64_t changed_ns, std::int64_t time_ns) {
+  constexpr std::int64_t second = 1'000'000'000;
+  // Times advance with the kernel's tick, of 10 ms at most, or by up to 2 s where a file system keeps whole seconds.
+  return changed_ns >= time_ns - (changed_ns % second == 0 ? 2 * second : 0) - second / 50;
 }
 
 Result<Fd> open_entry(int folder, const char* name) {

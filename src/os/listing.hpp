@@ -26,10 +26,16 @@ struct EntryStamp {
   std::int64_t changed_ns = 0;
   std::uint64_t inode = 0;
   std::uint32_t mode = 0;  // type and permissions
+  std::uint32_t links = 0;
 
   Listed::Kind kind() const;
   bool operator==(const EntryStamp&) const = default;
 };
+
+// On the clock of file times.
+std::int64_t now_ns();
+// Whether a file of this change time might still change, after `time_ns`, without getting another.
+bool is_racy(std::int64_t changed_ns, std::int64_t time_ns);
 
 // In each of these `name` is one entry of `folder`, not a path. The empty name stamps the descriptor itself.
 Result<EntryStamp> stamp_entry(int folder, const char* name);

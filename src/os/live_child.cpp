@@ -99,7 +99,7 @@ LiveChild::Output LiveChild::take() {
 }
 
 Woke LiveChild::wait(Until what, Deadline deadline, const Cancel& cancel) {
-  const auto reached = [&] {
+  const auto reached = [&]() REQUIRES(mutex_) {
     if (what == Until::news && has_news_) return true;
     return !running() && (what != Until::silence || !output_open());
   };

@@ -76,9 +76,9 @@ class LiveChild {
   };
 
   void watch(const Cancel& leaving);
-  void read_available();
-  void read_available(Stream& output);
-  bool output_open() const { return outputs_[0].open || outputs_[1].open; }
+  void read_available() REQUIRES(mutex_);
+  void read_available(Stream& output) REQUIRES(mutex_);
+  bool output_open() const REQUIRES(mutex_) { return outputs_[0].open || outputs_[1].open; }
 
   Child child_;
   const std::size_t keep_bytes_;

@@ -15,7 +15,7 @@ Result<std::string> output_of_key_command(const std::string& command, const Canc
                                              .session = std::make_shared<os::SessionEnvironment>()},
                                             {.timeout = Millis(60'000), .keep_bytes = std::size_t{64} << 10}, cancel));
   if (finished.cancelled) return cancelled();
-  const std::string output(trim(without_mark(finished.out)));
+  std::string output(trim(without_mark(finished.out)));
   if (finished.exit_code == 0 && !output.empty() && !finished.timed_out) return output;
   return fail(Code::unavailable, "`{}` {}. {}", excerpt(redact(command), 200),
               finished.timed_out        ? "did not end within 60 s"

@@ -2,9 +2,11 @@
 // time.
 #include "workspace/diff.hpp"
 
+#include <fmt/core.h>
 #include <array>
 #include <dtl/dtl.hpp>
 #include <unordered_map>
+#include <utility>
 
 #include "base/text.hpp"
 #include "workspace/line_views.hpp"

@@ -1,13 +1,12 @@
 #include "workspace/workspace.hpp"
 
 #include <algorithm>
-#include <atomic>
 
 #include "base/text.hpp"
 #include "os/environment.hpp"
 #include "os/listing.hpp"
 #include "workspace/names.hpp"
-#include "workspace/walk/walk.hpp"
+#include "workspace/walk/feed.hpp"
 
 namespace adze {
 namespace {
@@ -79,16 +78,12 @@ std::unexpected<Error> absolute_path_error(const Path& root, std::string_view pa
 bool has_protected_twin(const Workspace& workspace, const Path& file) {
   std::error_code error;
   if (!std::filesystem::is_regular_file(file, error) || std::filesystem::hard_link_count(file, error) < 2) return false;
-  std::atomic<bool> found = false;
-  const auto visit = [&](const WalkEntry& entry) {
-    std::error_code unreadable;
-    if (entry.is_file() && workspace.is_protected(entry.path) &&
-        std::filesystem::equivalent(workspace.root() / entry.path, file, unreadable)) {
-      found = true;
-    }
-    return !found;
+  bool found = false;
+  const auto visit = [&](const Feed::Update& entry) {
+    found = found || (workspace.is_protected(entry.path) && entry.now->is_file() &&
+                      std::filesystem::equivalent(workspace.root() / entry.path, file, error));
   };
-  return walk(workspace, {.on_ignored = visit}, visit, {}) && found;
+  return workspace.feed().read_all(visit, {}) && found;
 }
 
 }  // namespace
@@ -107,13 +102,19 @@ Result<Workspace> Workspace::open(const Path& root, Placing placing) {
   Path real = std::filesystem::canonical(root, error);
   if (error) return fail(Code::not_found, "The workspace {}: {}", root.native(), error.message());
   os::Folder folder = TRY(os::Folder::open(real));
-  return Workspace(std::move(real), std::move(folder), std::move(placing));
+  auto feed = std::make_shared<Feed>(real, TRY(folder.open_folder("")), Feed::Limits());
+  return Workspace(std::move(real), std::move(folder), std::move(feed), std::move(placing));
 }
 
 std::string Workspace::name_of(std::string_view beneath) const {
   if (!placing_.named_from) return std::string(beneath);
   const Path whole = beneath.empty() ? root_ : root_ / beneath;
   return placing_.named_from->empty() ? whole : whole.lexically_relative(*placing_.named_from);
+}
+
+bool Workspace::is_in_inner_folder(std::string_view beneath) const {
+  return std::ranges::any_of(placing_.inner,
+                             [&](const std::string& inner) { return is_at_or_beneath(beneath, inner); });
 }
 
 Result<FollowedPath> Workspace::follow(std::string_view path) const {
@@ -163,22 +164,6 @@ void note_use(Effects& effects, const ResolvedPath& path, Access access) {
   const bool writes = access == Access::write;
   (writes ? effects.writes : effects.reads).push_back(path.name());
   if (!path.spelled.empty()) (writes ? effects.also_writes : effects.also_reads).push_back(path.spelled);
-}
-
-Path real_path(const Path& path) {
-  std::error_code error;
-  Path real = std::filesystem::weakly_canonical(path, error);
-  if (error) real = path.lexically_normal();
-  return real.has_filename() ? real : real.parent_path();
-}
-
-bool is_within(const Path& path, const Path& folder) { return std::ranges::mismatch(folder, path).in1 == folder.end(); }
-
-Path project_root(const Path& folder) {
-  for (Path up = folder; up.has_relative_path(); up = up.parent_path()) {
-    if (os::exists(up / ".git")) return up;
-  }
-  return folder;
 }
 
 }  // namespace adze

@@ -1,17 +1,20 @@
 // The folder that an agent works in, and the rules for paths inside it. Thread-safe.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "core/effects.hpp"
 #include "os/folder.hpp"
+#include "workspace/paths.hpp"
 #include "workspace/protection.hpp"
 
 namespace adze {
 
 enum class Access : std::uint8_t { read, write };
 
+class Feed;
 class Workspace;
 
 // A path that has been judged: the folder that holds it, and the way from there.
@@ -58,7 +61,9 @@ class Workspace {
   // Absolute, and free of links.
   const Path& root() const { return root_; }
   const os::Folder& folder() const { return folder_; }
+  Feed& feed() const { return *feed_; }
   const std::vector<std::string>& inner_folders() const { return placing_.inner; }
+  bool is_in_inner_folder(std::string_view beneath) const;
 
   // Judges a path as a model gave it, which must stay inside this folder. Open the result through `folder()`, which
   // follows no link that was swapped in since.
@@ -83,11 +88,12 @@ class Workspace {
   void set_fences(Fences fences) { fences_ = std::move(fences); }
 
  private:
-  Workspace(Path root, os::Folder folder, Placing placing)
-      : root_(std::move(root)), folder_(std::move(folder)), placing_(std::move(placing)) {}
+  Workspace(Path root, os::Folder folder, std::shared_ptr<Feed> feed, Placing placing)
+      : root_(std::move(root)), folder_(std::move(folder)), feed_(std::move(feed)), placing_(std::move(placing)) {}
 
   Path root_;
   os::Folder folder_;
+  std::shared_ptr<Feed> feed_;
   Placing placing_;
   Protection protection_;
   Fences fences_;
@@ -95,13 +101,5 @@ class Workspace {
 
 // Adds the path to what a call reads or changes, under each of its names.
 void note_use(Effects& effects, const ResolvedPath& path, Access access);
-
-// With links resolved as far as it exists, and no `/` at its end. `path` is absolute.
-Path real_path(const Path& path);
-// By their names alone. A folder is within itself.
-bool is_within(const Path& path, const Path& folder);
-
-// The root of the git repository that holds `folder`, or else `folder`.
-Path project_root(const Path& folder);
 
 }  // namespace adze

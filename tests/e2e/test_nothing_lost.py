@@ -34,10 +34,12 @@ def lay_out(adze):
         (".git/notes", "mv .git old"),
     ],
 )
-def test_undo_keeps_the_last_copy(adze, source, command):
+@pytest.mark.parametrize("ignored_mib", [0, 1])
+def test_undo_keeps_the_last_copy(adze, source, command, ignored_mib):
     lay_out(adze)
-    turn(adze, command + "; touch empty")
-    assert "only copy" in undo(adze) and not (adze.work / "empty").exists()
+    turn(adze, command + "; touch empty", "-c", f"undo.ignored_mib={ignored_mib}")
+    said = undo(adze)
+    assert ("only copy" in said or (adze.work / source).exists()) and not (adze.work / "empty").exists()
     assert any(ONLY + source.encode() in (content or b"") for _, content in tree(adze.work).values())
 
 

@@ -127,7 +127,7 @@ def test_going_far_back_keeps_an_edit_between_two_turns(adze):
 def test_a_change_of_the_ignore_rules_deletes_and_loses_nothing(adze):
     adze.sh("echo -e 'build/\n*.key' > .gitignore; mkdir build; echo 1 | tee build/out a.key gone.key notes")
     turn(adze, "echo notes > .gitignore; echo 2 > notes; rm gone.key")
-    assert "gone.key (git ignores it" in undo(adze)
+    assert "restore  gone.key" in undo(adze)
     assert adze.sh("cat build/out a.key notes .gitignore") == "1\n1\n1\nbuild/\n*.key\n"
 
 
@@ -139,11 +139,13 @@ def test_nested_repositories_and_odd_names(adze):
     assert tree(adze.work) == before
 
 
-def test_a_large_file_is_named_and_never_deleted(adze):
+def test_a_large_file_is_named_and_goes_back_to_its_name(adze):
     adze.sh("truncate -s 51M big")
     assert "big" in turn(adze, "mv big moved").err
-    assert "moved (larger than 50" in undo(adze)
-    assert (adze.work / "moved").stat().st_size == 51 << 20
+    undo(adze)
+    assert adze.sh("stat -c '%n %s' *") == f"big {51 << 20}\n"
+    turn(adze, "mv big moved; echo more >> moved")
+    assert "moved (larger than 50" in undo(adze) and adze.sh("ls") == "moved\n"
 
 
 def test_a_change_that_keeps_size_and_time_is_seen(adze):

@@ -46,9 +46,8 @@ const Target setup_target(
          "env": {"A": 1}, "hooks": {"PreToolUse": [{"matcher": "Bash|a.*",
          "hooks": [{"command": "x", "if": "Bash(a *)", "args": ["b"]}]}]}})json",
      "Bash(git * main)", "Edit(//a/**/*.{c,h})", "WebFetch(domain:*.example.com)",
-     "---\nname: a\ndescription: b: #c\ntools: Read, Bash(a, b)\npaths:\n  - \"a/*\"\nmaxTurns: 3\n---\n@a.md `@b` "
-     "\n```\n@c\n```\n",
-     "$0 $1 \\$2 $0.10 $ARGUMENTS $ARGUMENTS[1] !`echo \"$1\" '$ARGUMENTS' $2`"});
+     "---\nname: a\ndescription: b: #c\ntools: Read, Bash(a, b)\npaths:\n  - \"a/*\"\nmaxTurns: 3\n---\n",
+     "@a.md `@b` \n```\n@c\n```\n", "$0 $1 \\$2 $0.10 $ARGUMENTS $ARGUMENTS[1] !`echo \"$1\" '$ARGUMENTS' $2`"});
 
 }  // namespace
 }  // namespace adze::fuzz

@@ -99,6 +99,7 @@ void Hooks::start_in_background(std::function<void(const Cancel&)> work) {
 }
 
 HookVerdict Hooks::run(const Hook& hook, Json input, const Speaker& agent, const Cancel& cancel) {
+  const auto watched = watch_(hook.event + " hook", cancel);
   input.update(
       {{"hook_event_name", hook.event},
        {"session_id", setup_.session_id},

@@ -25,7 +25,8 @@ struct HookSetup {
 class Hooks final : public Extension {
  public:
   // Both must outlive this.
-  Hooks(const HookSetup& setup, const FolderSet& folders) : setup_(setup), folders_(folders) {}
+  Hooks(const HookSetup& setup, const FolderSet& folders, WatchChild watch)
+      : setup_(setup), folders_(folders), watch_(std::move(watch)) {}
   Hooks(const Hooks&) = delete;
   Hooks& operator=(const Hooks&) = delete;
   // Hooks that still run in the background get a moment to finish.
@@ -62,6 +63,7 @@ class Hooks final : public Extension {
 
   const HookSetup& setup_;
   const FolderSet& folders_;
+  const WatchChild watch_;
 
   // For the thread of the agent's turn alone:
   bool started_ = false;

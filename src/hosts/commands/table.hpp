@@ -1,4 +1,5 @@
-// All subcommands. Each is defined in the file of its name, but `manual`, beside `completions`.
+// All subcommands. Each is defined in the file of its name, but `manual`, beside `completions`, and `diff`, beside
+// `undo`.
 #pragma once
 
 #include "hosts/commands/command.hpp"
@@ -10,6 +11,7 @@ Subcommand agents_command();
 Subcommand auth_command();
 Subcommand completions_command();
 Subcommand deploys_command();
+Subcommand diff_command();
 Subcommand doctor_command();
 Subcommand extensions_command();
 Subcommand import_command();

@@ -36,6 +36,7 @@ Result<int> trust_project(const Invocation& invocation, Console& console) {
   for (const Path& file : settings ? settings->brought().files : std::vector<Path>())
     files.emplace_back(file, TRY(os::read_regular_file(file, max_settings_bytes)));
   std::vector<std::string> lines;
+  lines.reserve(files.size());
   for (const auto& [path, content] : files)
     lines.push_back(
         fmt::format("Trusted {}, until it changes:\n{}", path.native(), trim(plain_text(decode_text(content).text))));

@@ -26,7 +26,7 @@ class Reporter final : public UnattendedHost {
   Result<> end(const TurnResult& turn, const Usage& usage, std::string_view output, const Json& check = {});
 
  private:
-  void print(Json line);
+  void print(Json line) REQUIRES(mutex_);
   void show(const Event& event);
 
   const Invocation& invocation_;

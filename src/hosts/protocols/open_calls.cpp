@@ -38,7 +38,7 @@ Result<> OpenCalls::admit(const Ticket& ticket, const Cancel& cancel) {
 void OpenCalls::end_turns(const Cancel& leaving) {
   Lock lock(mutex_);
   while (changed_.wait(lock, leaving, [this]() REQUIRES(mutex_) { return in_turn_ && open_.empty(); })) {
-    const auto went_on = [this, before = entered_] { return entered_ != before; };
+    const auto went_on = [this, before = entered_]() REQUIRES(mutex_) { return entered_ != before; };
     if (changed_.wait_for(lock, leaving, pause_, went_on)) continue;
     if (leaving.stop_requested()) return;
     lock.unlock();

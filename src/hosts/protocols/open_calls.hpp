@@ -24,7 +24,7 @@ class OpenCalls {
   Result<> admit(const Ticket& ticket, const Cancel& cancel);
 
  private:
-  bool must_wait(std::uint64_t number) const;
+  bool must_wait(std::uint64_t number) const REQUIRES(mutex_);
   void end_turns(const Cancel& leaving);
 
   Agent& agent_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "workspace/walk/walk.hpp"
+#include "workspace/walk/feed.hpp"
 
 namespace adze::terminal {
 namespace {
@@ -27,12 +27,12 @@ std::vector<std::string> mentionable_files(const FolderSet& folders, const Cance
   constexpr std::size_t most = 100'000;
   std::vector<std::string> paths;
   for (const Workspace* folder : folders.writable()) {
-    const auto visit = [&](const WalkEntry& entry) {
-      if (entry.is_file() && paths.size() < most && is_utf8(entry.path) && !folder->is_hidden(entry.path))
+    const auto visit = [&](const Feed::Update& entry) {
+      if (paths.size() < most && entry.now->is_file() && entry.now->is_searched() && is_utf8(entry.path) &&
+          !folder->is_hidden(entry.path) && !folder->is_in_inner_folder(entry.path))
         paths.push_back(folder->name_of(entry.path));
-      return paths.size() < most && std::ranges::count(folder->inner_folders(), entry.path) == 0;
     };
-    (void)walk(*folder, {.parallel = false}, visit, cancel);  // what it found until then still serves
+    (void)folder->feed().read_all(visit, cancel);  // it fails only when it is cancelled
   }
   return paths;
 }

@@ -95,6 +95,10 @@ class Bubblewrap final : public Sandbox {
   Result<> add_private_gits(Mounts& mounts, const Confinement& confinement, std::span<const Path> nested)
       REQUIRES(mutex_);
   void add_registries(Mounts& mounts) REQUIRES(mutex_);
+  SensitivePaths& sensitive_in(const Workspace& folder) {
+    const Lock lock(mutex_);
+    return sensitive_.try_emplace(&folder, folder).first->second;
+  }
   Result<Mounts> mounts_for(const Confinement& confinement, os::Variables& variables, const Cancel& cancel);
 
   const FolderSet& folders_;
@@ -111,6 +115,7 @@ class Bubblewrap final : public Sandbox {
 
   mutable Mutex mutex_;
   std::map<Path, std::optional<PrivateGit>> gits_ GUARDED_BY(mutex_);  // nothing for one that stays read-only
+  std::map<const Workspace*, SensitivePaths> sensitive_ GUARDED_BY(mutex_);
   Remarks remarks_ GUARDED_BY(mutex_);
   std::vector<Path> hidden_ GUARDED_BY(mutex_);
   std::optional<Result<Programs>> programs_ GUARDED_BY(mutex_);
@@ -270,10 +275,11 @@ Result<Mounts> Bubblewrap::mounts_for(const Confinement& confinement, os::Variab
     mounts.pin(secret);
   }
   for (const FolderSet::Added& each : all) {
-    if (each.folder != nullptr) std::ranges::move(TRY(mounts.guard(*each.folder, cancel)), std::back_inserter(nested));
+    if (each.folder != nullptr)
+      std::ranges::move(TRY(mounts.guard(sensitive_in(*each.folder), cancel)), std::back_inserter(nested));
     if (each.folder == nullptr) mounts.pin(each.root);
   }
-  for (const Workspace* other : settings_.beside) TRY(mounts.guard(*other, cancel));
+  for (const Workspace* other : settings_.beside) TRY(mounts.guard(sensitive_in(*other), cancel));
   for (const Path& place : settings_.read_only) mounts.freeze(place);
   const Lock lock(mutex_);
   hidden_ = mounts.hidden();

@@ -1,86 +1,15 @@
 #include "policy/sandbox/mounts.hpp"
 
 #include <algorithm>
-#include "base/mutex.hpp"
 #include "base/text.hpp"
 #include "os/environment.hpp"
 #include "policy/secrets.hpp"
-#include "policy/table.hpp"
-#include "workspace/undo/last_copies.hpp"
-#include "workspace/walk/walk.hpp"
 
 namespace adze {
 namespace {
 
 // bubblewrap takes 9,000 arguments, three for each of these.
 constexpr std::size_t max_mounts = 2000;
-
-// Relative to the workspace.
-struct Sensitive {
-  std::vector<std::string> repositories;
-  std::vector<std::string> credentials;
-  std::vector<std::string> settings;
-  std::vector<std::string> unreadable;
-  std::vector<std::string> unwritable;
-};
-
-// Installed packages hold certificates that they need, such as pip's cacert.pem, and none of the user's.
-bool holds_packages(std::string_view name) {
-  return name == "node_modules" || name == "site-packages" || name == "dist-packages";
-}
-
-// Ignored folders are entered too: that is where credentials are kept.
-Result<Sensitive> find_sensitive(const Workspace& workspace, const Cancel& cancel) {
-  Sensitive found;
-  Mutex mutex;
-  const auto visit = [&](const WalkEntry& entry) {
-    const auto add_to = [&](std::vector<std::string>& list) {
-      const Lock lock(mutex);
-      list.emplace_back(entry.path);
-    };
-    const std::string_view name = entry.name;
-    const Fences& fences = workspace.fences();
-    // A build needs its dependencies and its own output, whatever a rule keeps the model from reading.
-    if (fences.unreadable && fences.unreadable(entry.path) && !undo::is_made_anew(entry.path)) {
-      add_to(found.unreadable);
-      return false;
-    }
-    if (fences.unwritable && fences.unwritable(entry.path) &&
-        !fences.unwritable(Path(entry.path).parent_path().native()))
-      add_to(found.unwritable);
-    if (name == ".adze" || name == ".claude" || name == ".mcp.json" ||
-        (name == "config.toml" && is_own_setting(entry.path))) {
-      add_to(found.settings);
-    }
-    // A folder called `.env` is a virtual environment.
-    if (workspace.is_protected(entry.path) &&
-        (!entry.is_folder() || workspace.is_protected(fmt::format("{}/any", entry.path)))) {
-      add_to(found.credentials);
-    }
-    if (!entry.is_folder() || holds_packages(name)) return false;
-    if (os::exists(workspace.root() / entry.path / ".git")) add_to(found.repositories);
-    return true;
-  };
-  TRY(walk(workspace, {.ignoring = Ignoring::nothing}, visit, cancel));
-  return found;
-}
-
-// Hiding a tracked file would show it as changed, and git would give its content all the same.
-class TrackedFiles {
- public:
-  explicit TrackedFiles(Cancel cancel) : cancel_(std::move(cancel)) {}
-
-  bool has(const Path& path) {
-    const Path root = project_root(path.parent_path());
-    const GitRepository& repository = repositories_.try_emplace(root, root, true, cancel_).first->second;
-    const std::string name = path.lexically_relative(root);
-    return repository.tracks(name) || repository.tracks_inside(name);
-  }
-
- private:
-  Cancel cancel_;
-  std::map<Path, GitRepository> repositories_;
-};
 
 }  // namespace
 
@@ -156,23 +85,21 @@ void Mounts::guard_repository(const Path& root) {
   }
 }
 
-Result<std::vector<Path>> Mounts::guard(const Workspace& workspace, const Cancel& cancel) {
-  const Path& root = workspace.root();
-  Sensitive found = TRY(find_sensitive(workspace, cancel));
+Result<std::vector<Path>> Mounts::guard(SensitivePaths& sensitive, const Cancel& cancel) {
+  const Path& root = sensitive.workspace().root();
+  const SensitivePaths::Found found = TRY(sensitive.find(cancel));
   guard_repository(project_root(root));
-  std::ranges::sort(found.repositories);
   std::vector<Path> repositories;
   for (const std::string& nested : found.repositories) guard_repository(repositories.emplace_back(root / nested));
 
-  TrackedFiles tracked(cancel);
   const Path home = real_path(os::home_folder());
+  // Hiding a tracked file would show it as changed, and git would give its content all the same.
   const auto hide_unless_tracked = [&](const std::string& name) {
     const Path real = real_path(root / name);
     // A link may also lead to a file of the system's, which is no secret.
     const bool is_users = is_within(real, root) || is_within(real, home);
-    if (is_users && (real == root / name || !os::is_folder(real)) && !tracked.has(real)) hide(real);
+    if (is_users && (real == root / name || !os::is_folder(real)) && !sensitive.is_tracked(real, cancel)) hide(real);
   };
-  std::ranges::sort(found.settings);
   for (const std::string& name : found.settings) {
     if (const Path real = real_path(root / name); kind_at(real) == Kind::writable) forbid_writes(real);
     // Beside its settings, `.adze` holds skills, whose scripts are there to be run.
@@ -186,7 +113,6 @@ Result<std::vector<Path>> Mounts::guard(const Workspace& workspace, const Cancel
     hide(real);
     pin(real);
   }
-  std::ranges::sort(found.credentials);
   std::ranges::for_each(found.credentials, hide_unless_tracked);
   if (mounts_.size() <= max_mounts) return repositories;
   return fail(Code::limit,

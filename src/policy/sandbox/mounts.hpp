@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/cancel.hpp"
+#include "policy/sandbox/sensitive.hpp"
 #include "workspace/workspace.hpp"
 
 namespace adze {
@@ -29,7 +30,7 @@ class Mounts {
   // Makes each `.git`, settings and what a rule keeps from edits read-only. Hides credentials that git does not track,
   // and what a rule keeps from reads.
   // Gives the roots of the repositories that it found inside.
-  Result<std::vector<Path>> guard(const Workspace& workspace, const Cancel& cancel);
+  Result<std::vector<Path>> guard(SensitivePaths& sensitive, const Cancel& cancel);
 
   bool can_write(const Path& path) const { return kind_at(path) == Kind::writable; }
   bool can_read(const Path& path) const { return can_write(path) || kind_at(path) == Kind::read_only; }

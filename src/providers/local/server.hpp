@@ -50,8 +50,8 @@ class Server {
   int port_;
   std::string key_;
   Mutex mutex_;  // for waiting on the child and reading its output
-  os::Child child_ GUARDED_BY(mutex_);
-  os::Fd output_ GUARDED_BY(mutex_);
+  os::Child child_;
+  const os::Fd output_;
   std::string last_output_ GUARDED_BY(mutex_);
   std::jthread reader_;
 };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/extension.hpp"
-#include "workspace/file_stamps.hpp"
+#include "workspace/change_watch.hpp"
 
 namespace adze {
 
@@ -15,9 +15,9 @@ class ChangedFiles final : public Extension {
   Result<> before_run(const CallView& view) override {
     if (folders_ == nullptr || view.effects.tier != Tier::execute || view.effects.danger == Danger::observing)
       return {};
-    FileStamps stamps = FileStamps::of(*folders_, view.context.cancel());
+    ChangeWatch watch(*folders_, view.context.cancel());
     const Lock lock(mutex_);
-    before_[&view] = std::move(stamps);
+    before_.emplace(&view, std::move(watch));
     return {};
   }
 
@@ -28,9 +28,9 @@ class ChangedFiles final : public Extension {
     const auto before = before_.extract(&view);
     lock.unlock();
     if (!before) return;
-    const std::vector<std::string> changed = FileStamps::of(*folders_, {}).changed_since(before.mapped());
+    const auto changes = before.mapped().take({});
     lock.lock();
-    names_.insert(changed.begin(), changed.end());
+    for (const ChangeWatch::Change& change : changes) names_.insert(change.path.name());
   }
 
   std::vector<std::string> names() const {
@@ -42,7 +42,7 @@ class ChangedFiles final : public Extension {
   const FolderSet* const folders_;
 
   mutable Mutex mutex_;
-  std::map<const CallView*, FileStamps> before_ GUARDED_BY(mutex_);
+  std::map<const CallView*, ChangeWatch> before_ GUARDED_BY(mutex_);
   std::set<std::string> names_ GUARDED_BY(mutex_);
 };
 

@@ -32,7 +32,7 @@ Result<> Check::before_run(const CallView& view) {
   if (!view.effects.may_change_files() || view.effects.guarded || view.effects.danger == Danger::observing) return {};
   const Lock lock(mutex_);
   if (!tool_changed_files_ && !files_before_commands_) {
-    files_before_commands_ = FileStamps::of(folders_, view.context.cancel());
+    files_before_commands_.emplace(folders_, view.context.cancel());
   }
   return {};
 }
@@ -46,9 +46,8 @@ void Check::after_call(const CallView& view, ToolResult& result) {
 
 bool Check::take_whether_files_changed(const Cancel& cancel) {
   const Lock lock(mutex_);
-  const auto before = std::exchange(files_before_commands_, std::nullopt);
-  return std::exchange(tool_changed_files_, false) ||
-         (before && !FileStamps::of(folders_, cancel).changed_since(*before).empty());
+  auto before = std::exchange(files_before_commands_, std::nullopt);
+  return std::exchange(tool_changed_files_, false) || (before && !before->take(cancel).empty());
 }
 
 Result<ToolResult> Check::run(AgentContext& agent, const ToolCall& call, const Cancel& cancel) const {
@@ -57,6 +56,7 @@ Result<ToolResult> Check::run(AgentContext& agent, const ToolCall& call, const C
   const Launch launch = TRY(launcher_->prepare({.command = "exec 2>&1; " + options_.command}, context));
   const os::RunOptions options{.timeout = from_seconds(options_.timeout_seconds),
                                .on_output = [&](std::string_view bytes) { context.progress(bytes); }};
+  const auto watched = options_.watch("check: " + options_.command, cancel);
   const os::Finished finished = TRY(os::run(TRY(launch.command(cancel)), options, cancel));
   if (finished.cancelled) return cancelled();
   std::string output = to_utf8(finished.out + finished.err);

@@ -4,7 +4,7 @@
 #include "base/mutex.hpp"
 #include "core/extension.hpp"
 #include "tools/exec/launcher.hpp"
-#include "workspace/file_stamps.hpp"
+#include "workspace/change_watch.hpp"
 
 namespace adze {
 
@@ -15,6 +15,7 @@ class Check final : public Extension {
     int rounds = 0;  // how many times a failure sends the model back to work
     double timeout_seconds = 0;
     std::function<void(std::string& output)> censor;
+    WatchChild watch;
   };
 
   Check(Options options, const FolderSet& folders, std::shared_ptr<const Launcher> launcher, std::function<Mode()> mode)
@@ -46,7 +47,7 @@ class Check final : public Extension {
   Mutex mutex_;
   // Since the turn began or the check last ran. The mutex guards both.
   bool tool_changed_files_ GUARDED_BY(mutex_) = false;
-  std::optional<FileStamps> files_before_commands_ GUARDED_BY(mutex_);
+  std::optional<ChangeWatch> files_before_commands_ GUARDED_BY(mutex_);
 };
 
 }  // namespace adze

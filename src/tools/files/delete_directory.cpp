@@ -5,7 +5,7 @@
 #include "tools/files/files.hpp"
 #include "workspace/names.hpp"
 #include "workspace/snapshot.hpp"
-#include "workspace/undo/undo.hpp"
+#include "workspace/undo/scan.hpp"
 
 namespace adze {
 namespace {

@@ -86,12 +86,14 @@ void Server::start() {
 }
 
 void Server::stop() {
-  const auto take = [this](auto& member) {
-    const Lock lock(mutex_);
-    return std::exchange(member, {});
-  };
-  take(starter_);
-  take(connection_);
+  // Each ends outside the lock.
+  Lock lock(mutex_);
+  std::jthread starter = std::move(starter_);
+  lock.unlock();
+  starter = {};
+  lock.lock();
+  const auto connection = std::exchange(connection_, {});
+  lock.unlock();
 }
 
 void Server::connect(const Cancel& leaving) {

@@ -56,11 +56,8 @@ class StdioTransport final : public Transport {
   void serve(const Cancel& leaving) {
     // Once its output has ended, a server gets a moment to exit, so that the error can give the code.
     for (Deadline give_up = never;;) {
-      std::array<os::Watch, 5> watches = {{{output_.get()},
-                                           {log_.get()},
-                                           {child_.exit_fd()},
-                                           {more_to_send_.fd()},
-                                           {has_unsent() ? input_.get() : -1, true}}};
+      std::array<os::Watch, 5> watches = {
+          {{output_.get()}, {log_.get()}, {child_.exit_fd()}, {more_to_send_.fd()}, {input_to_fill(), true}}};
       if (os::wait_for(watches, give_up, leaving) == os::Woke::cancelled) return;
       if (watches[2].ready || Clock::now() >= give_up) return report_end();
       if (watches[0].ready) read_from(output_);
@@ -114,9 +111,9 @@ class StdioTransport final : public Transport {
     if (logged_.size() > 2 * kept_log_bytes) logged_.erase(0, logged_.size() - kept_log_bytes);
   }
 
-  bool has_unsent() const {
+  int input_to_fill() const {
     const Lock lock(mutex_);
-    return !unsent_.empty();
+    return unsent_.empty() ? -1 : input_.get();
   }
 
   // A server that has closed its input is about to exit, which tells more than this failure would.

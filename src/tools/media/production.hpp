@@ -49,7 +49,7 @@ class Production {
 
   // Each item belongs to one thread at a time, which reads it freely and changes it under the lock.
   Mutex mutex_;
-  Job job_ GUARDED_BY(mutex_);
+  Job job_;
   std::string reported_ GUARDED_BY(mutex_);
 };
 

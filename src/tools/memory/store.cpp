@@ -92,7 +92,7 @@ Result<Memory> Store::save(Change change, const Cancel& cancel) {
   Memory memory{.created = unix_time()};
   apply_change(change, memory);
   TRY(create_database(file_, cancel));
-  TRY(transact(Intent::write, cancel, [&] { return write(memory); }));
+  TRY(transact(Intent::write, cancel, [&]() REQUIRES(mutex_) { return write(memory); }));
   if (memory.id == 0) return fail(Code::unavailable, "{} was removed just now. Try again.", file_.native());
   return memory;
 }
@@ -100,7 +100,7 @@ Result<Memory> Store::save(Change change, const Cancel& cancel) {
 Result<Memory> Store::update(std::int64_t id, Change change, const Cancel& cancel) {
   change = TRY(checked(std::move(change)));
   Result<Memory> memory = no_such_memory(id);
-  TRY(transact(Intent::write, cancel, [&]() -> Result<> {
+  TRY(transact(Intent::write, cancel, [&]() REQUIRES(mutex_) -> Result<> {
     memory = TRY(read(id));
     apply_change(change, *memory);
     return write(*memory);
@@ -110,7 +110,7 @@ Result<Memory> Store::update(std::int64_t id, Change change, const Cancel& cance
 
 Result<> Store::forget(std::int64_t id, const Cancel& cancel) {
   TRY(get(id, cancel));
-  TRY(transact(Intent::write, cancel, [&]() -> Result<> {
+  TRY(transact(Intent::write, cancel, [&]() REQUIRES(mutex_) -> Result<> {
     TRY(read(id));
     TRY(database_->run("DELETE FROM memories WHERE id = ?", {id}));
     TRY(database_->run("DELETE FROM memory_words WHERE rowid = ?", {id}));
@@ -123,7 +123,7 @@ Result<> Store::forget(std::int64_t id, const Cancel& cancel) {
 
 Result<> Store::count_uses(std::span<const std::int64_t> ids, const Cancel& cancel) {
   if (ids.empty()) return {};
-  return transact(Intent::note, cancel, [&] {
+  return transact(Intent::note, cancel, [&]() REQUIRES(mutex_) {
     return database_->run("UPDATE memories SET uses = uses + 1 WHERE id IN (SELECT value FROM json_each(?))",
                           {dump(std::vector(ids.begin(), ids.end()))});
   });
@@ -131,7 +131,7 @@ Result<> Store::count_uses(std::span<const std::int64_t> ids, const Cancel& canc
 
 Result<Memory> Store::get(std::int64_t id, const Cancel& cancel) {
   Result<Memory> memory = no_such_memory(id);
-  TRY(transact(Intent::read, cancel, [&]() -> Result<> {
+  TRY(transact(Intent::read, cancel, [&]() REQUIRES(mutex_) -> Result<> {
     memory = TRY(read(id));
     return {};
   }));
@@ -140,7 +140,7 @@ Result<Memory> Store::get(std::int64_t id, const Cancel& cancel) {
 
 Result<Memories> Store::select(const Selection& selection, const Cancel& cancel) {
   Memories memories;
-  TRY(transact(Intent::read, cancel, [&]() -> Result<> {
+  TRY(transact(Intent::read, cancel, [&]() REQUIRES(mutex_) -> Result<> {
     TRY(refresh_candidates(selection));
     for (const Candidate& candidate : TRY(ranked(*database_, candidates_, selection))) {
       if (memories.size() == selection.limit) break;
@@ -159,7 +159,7 @@ Result<> Store::transact(Intent intent, const Cancel& cancel, const std::functio
   if (!database_) TRY(connect(cancel));
   database_->set_cancel(cancel);
   if (intent == Intent::write) listed_at_.reset();
-  return database_->transaction(intent, [&]() -> Result<> {
+  return database_->transaction(intent, [&]() REQUIRES(mutex_) -> Result<> {
     // Each time, since a later adze may have upgraded the file while this one runs.
     const std::int64_t version = TRY(database_->integer("PRAGMA user_version"));
     if (version == schema_version) return work();

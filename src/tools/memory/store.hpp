@@ -88,11 +88,11 @@ class Store {
  private:
   // Does nothing when there is no database.
   Result<> transact(Database::Intent intent, const Cancel& cancel, const std::function<Result<>()>& work);
-  Result<> connect(const Cancel& cancel);
-  std::string owner_for(const std::string& scope) const;
-  Result<> refresh_candidates(const Selection& selection);
-  Result<Memory> read(std::int64_t id);
-  Result<> write(Memory& memory);
+  Result<> connect(const Cancel& cancel) REQUIRES(mutex_);
+  std::string owner_for(const std::string& scope) const REQUIRES(mutex_);
+  Result<> refresh_candidates(const Selection& selection) REQUIRES(mutex_);
+  Result<Memory> read(std::int64_t id) REQUIRES(mutex_);
+  Result<> write(Memory& memory) REQUIRES(mutex_);
 
   const Path file_;
   const Path workspace_;

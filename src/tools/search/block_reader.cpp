@@ -9,12 +9,18 @@
 
 namespace adze {
 
-Result<> BlockReader::start(int fd) {
+Result<> BlockReader::start_part(int fd, ByteRange part) {
   fd_ = fd;
-  offset_ = begin_ = end_ = 0;
+  offset_ = part.offset;
+  stop_at_ = part.offset + part.size;
+  begin_ = end_ = 0;
   encoding_ = Encoding::utf8;
   inside_line_ = false;
-  TRY(read_more());
+  return read_more();
+}
+
+Result<> BlockReader::start(int fd) {
+  TRY(start_part(fd, {0, UINT64_MAX}));
   if (held().starts_with(utf8_mark)) {
     begin_ += utf8_mark.size();
   } else if (held().starts_with("\xFF\xFE") || held().starts_with("\xFE\xFF")) {
@@ -44,10 +50,10 @@ Result<> BlockReader::read_more() {
   const std::size_t size = std::max(sizes_.read, std::bit_floor(end_ - begin_));
   if (encoding_ != Encoding::utf8) return read_more_utf16(size);
   make_room(size);
-  const std::size_t count = TRY(os::read_at(fd_, {&buffer_[end_], size}, offset_));
+  const std::size_t count = TRY(os::read_at(fd_, {&buffer_[end_], std::min(size, stop_at_ - offset_)}, offset_));
   offset_ += count;
   end_ += count;
-  at_end_ = count < size;
+  at_end_ = count < size || offset_ == stop_at_;
   return {};
 }
 

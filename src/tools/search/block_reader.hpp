@@ -18,6 +18,11 @@ struct TextBlock {
   bool is_piece() const { return !starts_line || !ends_line; }
 };
 
+struct ByteRange {
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
 // One reader serves file after file, and keeps its buffer.
 class BlockReader {
  public:
@@ -34,6 +39,12 @@ class BlockReader {
 
   // `not_text` for a binary file. The descriptor must stay open while blocks are read.
   Result<> start(int fd);
+  // For some whole lines of a file that is known to be text, and no UTF-16.
+  Result<> start_part(int fd, ByteRange part);
+  // Where in the file the next block starts. Nothing in UTF-16.
+  std::optional<std::uint64_t> place() const {
+    return encoding_ == Encoding::utf8 ? std::optional(offset_ - held().size()) : std::nullopt;
+  }
   // Nothing at the end of the file.
   Result<std::optional<TextBlock>> next(const Cancel& cancel);
 
@@ -53,6 +64,7 @@ class BlockReader {
 
   int fd_ = -1;
   std::uint64_t offset_ = 0;
+  std::uint64_t stop_at_ = UINT64_MAX;
   Encoding encoding_ = Encoding::utf8;
   bool at_end_ = false;
   bool inside_line_ = false;

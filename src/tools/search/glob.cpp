@@ -7,12 +7,12 @@
 namespace adze {
 namespace {
 
-Result<ToolResult> run_glob(std::span<const SearchScope> scopes, std::string_view pattern, std::uint64_t offset,
-                            const Cancel& cancel) {
+Result<ToolResult> run_glob(std::span<const SearchScope> scopes, SearchIndexes& indexes, std::string_view pattern,
+                            std::uint64_t offset, const Cancel& cancel) {
   std::vector<BlockReader> readers(walk_threads(), BlockReader({.read = 2 * BlockReader::binary_test_bytes}));
   Mutex mutex;
   std::vector<std::string> paths;
-  const auto visit = [&](const SearchScope& scope, const WalkEntry& entry) -> Result<> {
+  const auto visit = [&](const SearchScope& scope, const SearchedFile& entry) -> Result<> {
     // A file that cannot be read is there all the same.
     if (const auto file = entry.open()) TRY(readers[entry.thread].start(file->get()));
     const Lock lock(mutex);
@@ -21,7 +21,7 @@ Result<ToolResult> run_glob(std::span<const SearchScope> scopes, std::string_vie
   };
   LeftOut left_out;
   for (const SearchScope& scope : scopes)
-    TRY(scope.for_each_file(std::bind_front(visit, std::cref(scope)), left_out, cancel));
+    TRY(scope.for_each_file(indexes, {}, std::bind_front(visit, std::cref(scope)), left_out, cancel));
   std::ranges::sort(paths);
   ToolResult result = page_of_paths(paths, offset);
   if (paths.empty() && left_out.binary.count() > 0) result.text = "No text file matches.";
@@ -32,19 +32,20 @@ Result<ToolResult> run_glob(std::span<const SearchScope> scopes, std::string_vie
   return result;
 }
 
-Result<Prepared> prepare_glob(const FolderSet& folders, const Json& arguments) {
+Result<Prepared> prepare_glob(const FolderSet& folders, const std::shared_ptr<SearchIndexes>& indexes,
+                              const Json& arguments) {
   const std::string& pattern = text_at(arguments, "pattern");
   if (pattern.empty()) return fail(Code::invalid_arguments, "`pattern` is empty. `*` lists every file.");
   const std::vector<SearchScope> scopes = TRY(SearchScope::of(folders, arguments, pattern));
-  return scopes.front().prepared(pattern,
-                                 [scopes, pattern, offset = integer_at(arguments, "offset")](CallContext& call) {
-                                   return run_glob(scopes, pattern, offset, call.cancel());
-                                 });
+  return scopes.front().prepared(
+      pattern, [scopes, indexes, pattern, offset = integer_at(arguments, "offset")](CallContext& call) {
+        return run_glob(scopes, *indexes, pattern, offset, call.cancel());
+      });
 }
 
 }  // namespace
 
-Tool glob_tool(const FolderSet& folders) {
+Tool glob_tool(const FolderSet& folders, std::shared_ptr<SearchIndexes> indexes) {
   return {
       .name = "glob",
       .summary = "find files by name",
@@ -57,8 +58,9 @@ Tool glob_tool(const FolderSet& folders) {
       .tier = Tier::read,
       .lane = Lane::reads,
       .deferred = false,
-      .prepare = [&folders](const Json& arguments,
-                            CallContext& /*context*/) { return prepare_glob(folders, arguments); },
+      .prepare = [&folders, indexes = std::move(indexes)](
+                     const Json& arguments,
+                     CallContext& /*context*/) { return prepare_glob(folders, indexes, arguments); },
   };
 }
 

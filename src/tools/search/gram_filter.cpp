@@ -13,7 +13,7 @@ constexpr unsigned gram_hash_bits = 19;
 
 GramLength gram_length_for(std::uint64_t text_size) {
   if (text_size < 4 << 10) return GramLength::three;
-  return text_size < 256 << 10 ? GramLength::four : GramLength::four_and_six;
+  return text_size < 100 << 10 ? GramLength::four : GramLength::four_and_six;
 }
 
 // Setting bit 5 lowers the case of letters. That it also merges some other bytes only lets more through.

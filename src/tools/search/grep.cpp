@@ -96,13 +96,10 @@ Result<ToolResult> run_grep(const GrepCall& call, SearchIndexes& indexes, const 
   const std::uint64_t enough = call.gives == GrepCall::Gives::paths ? 1 : UINT64_MAX;
   MatchingFiles found;
   for (const SearchScope& scope : call.scopes) {
-    SearchIndex& index = indexes.of(scope.workspace());
-    // One file is simply read, so that the result can say when it is binary.
-    SearchIndex::Query query = index.query(scope.is_one_file() ? std::vector<std::string>() : call.matcher.literals());
     const std::ptrdiff_t earlier = std::ssize(found.files);
-    TRY(call.definitions ? files_with_definitions(scope, query, call.matcher, found, cancel)
-                         : files_with_lines(scope, query, call.matcher, enough, found, cancel));
-    index.catch_up(query, scope.walk_options());
+    TRY(call.definitions ? files_with_definitions(scope, indexes, call.matcher, found, cancel)
+                         : files_with_lines(scope, indexes, call.matcher, enough, found, cancel));
+
     std::ranges::sort(found.files.begin() + earlier, found.files.end(), {},
                       [](const MatchingFile& file) -> const std::string& { return file.path.beneath; });
   }

@@ -37,10 +37,15 @@ struct alignas(128) Searcher {
   std::optional<LineMatcher> matcher;
   std::vector<MatchingFile> files;
 
-  Result<std::uint64_t> count(int fd, const LineMatcher& shared, std::uint64_t enough, const Cancel& cancel) {
+  Result<std::uint64_t> count(int fd, std::span<const ByteRange> parts, const LineMatcher& shared, std::uint64_t enough,
+                              const Cancel& cancel) {
     if (!matcher) matcher = shared.clone();
-    TRY(reader.start(fd));
-    return count_matches(reader, *matcher, enough, cancel);
+    std::uint64_t sum = 0;
+    for (std::size_t part = 0; part < std::max<std::size_t>(parts.size(), 1) && sum < enough; ++part) {
+      TRY(parts.empty() ? reader.start(fd) : reader.start_part(fd, parts[part]));
+      sum += TRY(count_matches(reader, *matcher, enough - sum, cancel));
+    }
+    return sum;
   }
 };
 
@@ -83,41 +88,41 @@ struct DefinitionSearcher : Searcher {
 
 }  // namespace
 
-Result<> files_with_lines(const SearchScope& scope, SearchIndex::Query& index, const LineMatcher& matcher,
+Result<> files_with_lines(const SearchScope& scope, SearchIndexes& indexes, const LineMatcher& matcher,
                           std::uint64_t enough, MatchingFiles& found, const Cancel& cancel) {
   std::vector<Searcher> searchers(walk_threads());
   ProtectedInodes secrets(scope.workspace());
-  const auto visit = [&](const WalkEntry& entry) -> Result<> {
-    if (index.rules_out(entry)) return {};
+  const auto visit = [&](const SearchedFile& entry) -> Result<> {
     Searcher& searcher = searchers[entry.thread];
     const os::Fd file = TRY(entry.open());
-    const std::uint64_t count = TRY(searcher.count(file.get(), matcher, enough, cancel));
+    const std::uint64_t count = TRY(searcher.count(file.get(), entry.parts, matcher, enough, cancel));
     if (count > 0 && !secrets.include(file.get(), cancel))
       searcher.files.push_back({scope.workspace().at(std::string(entry.path)), count});
     return {};
   };
-  TRY(scope.for_each_file(visit, found.left_out, cancel));
+  TRY(scope.for_each_file(indexes, matcher.literals(), visit, found.left_out, cancel));
   for (Searcher& searcher : searchers) std::ranges::move(searcher.files, std::back_inserter(found.files));
   return {};
 }
 
-Result<> files_with_definitions(const SearchScope& scope, SearchIndex::Query& index, const LineMatcher& names,
+Result<> files_with_definitions(const SearchScope& scope, SearchIndexes& indexes, const LineMatcher& names,
                                 MatchingFiles& found, const Cancel& cancel) {
   // ctags is slow, so it gets only the files that mention such a name.
   const LineMatcher mentions = TRY(names.loosened());
   std::vector<DefinitionSearcher> searchers(walk_threads());
   ProtectedInodes secrets(scope.workspace());
-  const auto visit = [&](const WalkEntry& entry) -> Result<> {
+  const auto visit = [&](const SearchedFile& entry) -> Result<> {
     DefinitionSearcher& searcher = searchers[entry.thread];
-    if (!searcher.outcome || index.rules_out(entry)) return {};
+    if (!searcher.outcome) return {};
     const os::Fd file = TRY(entry.open());
-    if (TRY(searcher.count(file.get(), mentions, 1, cancel)) == 0 || secrets.include(file.get(), cancel)) return {};
+    if (TRY(searcher.count(file.get(), entry.parts, mentions, 1, cancel)) == 0 || secrets.include(file.get(), cancel))
+      return {};
     TRY(searcher.add(entry.path, file.get(), cancel));
     if (searcher.bytes >= DefinitionSearcher::batch_bytes)
       searcher.outcome = searcher.run_ctags(scope.workspace(), names, cancel);
     return {};
   };
-  TRY(scope.for_each_file(visit, found.left_out, cancel));
+  TRY(scope.for_each_file(indexes, names.literals(), visit, found.left_out, cancel));
   for (DefinitionSearcher& searcher : searchers) {
     TRY(searcher.outcome);
     // The first runs even on nothing, so that a missing ctags is always told.

@@ -21,11 +21,11 @@ struct MatchingFiles {
 // Both add to `found`.
 
 // Stops counting in a file at `enough` lines.
-Result<> files_with_lines(const SearchScope& scope, SearchIndex::Query& index, const LineMatcher& matcher,
+Result<> files_with_lines(const SearchScope& scope, SearchIndexes& indexes, const LineMatcher& matcher,
                           std::uint64_t enough, MatchingFiles& found, const Cancel& cancel);
 
 // The lines that declare a name which `names` matches.
-Result<> files_with_definitions(const SearchScope& scope, SearchIndex::Query& index, const LineMatcher& names,
+Result<> files_with_definitions(const SearchScope& scope, SearchIndexes& indexes, const LineMatcher& names,
                                 MatchingFiles& found, const Cancel& cancel);
 
 }  // namespace adze

@@ -85,41 +85,74 @@ Result<SearchScope> SearchScope::at(const ResolvedPath& place, Ignoring ignoring
 
 bool SearchScope::exists(const std::string& path) const { return os::exists(workspace_->root() / (base_ + path)); }
 
-bool SearchScope::covers(const WalkEntry& entry) const {
-  if (!entry.is_file() && !entry.is_folder()) return false;
+bool SearchScope::covers(std::string_view path, bool is_folder) const {
   if (!glob_) return true;
-  const std::string_view path = entry.path.substr(base_.size());
-  if (entry.is_folder() && !glob_excludes_) return glob_->reaches_into(path);
+  path.remove_prefix(base_.size());
+  if (is_folder && !glob_excludes_) return glob_->reaches_into(path);
   return glob_->matches(path, [this](const std::string& other) { return exists(other); }) != glob_excludes_;
 }
 
-Result<> SearchScope::for_each_file(const std::function<Result<>(const WalkEntry&)>& visit, LeftOut& left_out,
+// Whether a walk would come to it, and cover it.
+bool SearchScope::reaches(std::string_view path, bool is_folder) const {
+  if (!covers(path, is_folder)) return false;
+  for (std::size_t slash = path.find('/', options_.start.size() + 1); glob_ && slash != std::string_view::npos;
+       slash = path.find('/', slash + 1)) {
+    if (!covers(path.substr(0, slash), true)) return false;
+  }
+  return true;
+}
+
+Result<> SearchScope::for_each_file(SearchIndexes& indexes, std::span<const std::string> literals,
+                                    const std::function<Result<>(const SearchedFile&)>& visit, LeftOut& left_out,
                                     const Cancel& cancel) const {
   Mutex mutex;
-  const auto note = [&](SomePaths& list, const WalkEntry& entry) {
+  const auto note = [&](SomePaths& list, std::string_view path) {
     const Lock lock(mutex);
-    list.add(workspace_->name_of(entry.path));
+    list.add(workspace_->name_of(path));
+  };
+  const auto search = [&](const SearchedFile& file) {
+    const auto visited = workspace_->is_hidden(file.path) ? Result<>() : visit(file);
+    switch (visited ? Code::not_found : visited.error().code) {
+      case Code::not_found: break;  // removed since it was listed
+      case Code::not_text: note(left_out.binary, file.path); break;
+      case Code::too_large: note(left_out.too_large, file.path); break;
+      default: note(left_out.unreadable, file.path);
+    }
+  };
+  const auto note_unreadable = [&](const std::vector<std::string>& folders) {
+    for (const std::string& folder : folders) left_out.unreadable.add(workspace_->name_of(folder) + '/');
+  };
+
+  SearchIndex& index = indexes.of(*workspace_);
+  const bool indexed = !one_file_ && options_.ignoring == Ignoring::as_search && !is_git_internal(options_.start);
+  if (const auto answer =
+          indexed ? TRY(index.ask(options_.start, literals, std::bind_front(&SearchScope::reaches, this), cancel))
+                  : std::nullopt) {
+    for (const std::string& path : answer->ignored) note(left_out.ignored, path);
+    note_unreadable(answer->unreadable);
+    share_out(answer->files.size(), [&](std::size_t place, unsigned thread) {
+      const SearchIndex::Candidate& file = answer->files[place];
+      if (!cancel.stop_requested()) search({file.path, thread, file.parts, workspace_->folder(), nullptr});
+    });
+    return cancel.stop_requested() ? cancelled() : Result<>();
+  }
+
+  const auto is_covered = [&](const WalkEntry& entry) {
+    return (entry.is_file() || entry.is_folder()) && covers(entry.path, entry.is_folder());
   };
   WalkOptions options = options_;
   options.on_ignored = [&](const WalkEntry& entry) {
-    if (covers(entry)) note(left_out.ignored, entry);
+    if (is_covered(entry)) note(left_out.ignored, entry.path);
   };
+  std::atomic<std::size_t> walked = 0;
   const auto on_entry = [&](const WalkEntry& entry) {
-    if (!covers(entry)) return false;
-    if (entry.is_folder()) return std::ranges::count(workspace_->inner_folders(), entry.path) == 0;
-    if (workspace_->is_hidden(entry.path)) return false;
-    if (const auto visited = visit(entry); !visited) {
-      switch (visited.error().code) {
-        case Code::not_found: break;  // removed since it was listed
-        case Code::not_text: note(left_out.binary, entry); break;
-        case Code::too_large: note(left_out.too_large, entry); break;
-        default: note(left_out.unreadable, entry);
-      }
-    }
-    return false;
+    walked.fetch_add(1, std::memory_order_relaxed);
+    if (!is_covered(entry)) return false;
+    if (entry.is_file()) search({entry.path, entry.thread, {}, workspace_->folder(), &entry});
+    return !workspace_->is_in_inner_folder(entry.path);
   };
-  const WalkReport report = TRY(walk(*workspace_, options, on_entry, cancel));
-  for (const std::string& folder : report.unreadable) left_out.unreadable.add(workspace_->name_of(folder) + '/');
+  note_unreadable(TRY(walk(*workspace_, options, on_entry, cancel)).unreadable);
+  if (indexed) index.note_walk(walked);
   return {};
 }
 

@@ -5,6 +5,7 @@
 #include "core/context.hpp"
 #include "core/tool.hpp"
 #include "tools/search/glob_pattern.hpp"
+#include "tools/search/search_index.hpp"
 #include "workspace/folder_set.hpp"
 #include "workspace/names.hpp"
 #include "workspace/walk/walk.hpp"
@@ -34,6 +35,17 @@ struct LeftOut {
   std::string notes(bool found_nothing) const;
 };
 
+// Valid during the visit only.
+struct SearchedFile {
+  std::string_view path;
+  unsigned thread;                   // as in a walk
+  std::span<const ByteRange> parts;  // that may match; empty for all of it
+  const os::Folder& root;
+  const WalkEntry* walked;  // null when the index named it
+
+  Result<os::Fd> open() const { return walked != nullptr ? walked->open() : root.open_to_read(std::string(path)); }
+};
+
 class SearchScope {
  public:
   // From `path` and `includeIgnored`. An empty `glob` lets every file in; one after `!` names those to leave out.
@@ -41,12 +53,14 @@ class SearchScope {
   static Result<std::vector<SearchScope>> of(const FolderSet& folders, const Json& arguments, std::string_view glob);
 
   const Workspace& workspace() const { return *workspace_; }
-  const WalkOptions& walk_options() const { return options_; }
+
   bool is_one_file() const { return one_file_; }
 
   // Visits each regular file that is not hidden, from several threads. `not_text` and `too_large` from a visit put
   // the file among the binary and the large ones, and another error among the unreadable.
-  Result<> for_each_file(const std::function<Result<>(const WalkEntry&)>& visit, LeftOut& left_out,
+  // A file that is sure to hold none of the literals may be passed over.
+  Result<> for_each_file(SearchIndexes& indexes, std::span<const std::string> literals,
+                         const std::function<Result<>(const SearchedFile&)>& visit, LeftOut& left_out,
                          const Cancel& cancel) const;
 
   Prepared prepared(std::string_view pattern, std::function<Result<ToolResult>(CallContext&)> run) const;
@@ -54,7 +68,8 @@ class SearchScope {
  private:
   explicit SearchScope(const ResolvedPath& start) : workspace_(start.folder), start_(start) {}
   static Result<SearchScope> at(const ResolvedPath& place, Ignoring ignoring, std::string_view glob);
-  bool covers(const WalkEntry& entry) const;
+  bool covers(std::string_view path, bool is_folder) const;
+  bool reaches(std::string_view path, bool is_folder) const;
   bool exists(const std::string& path) const;
 
   const Workspace* workspace_;

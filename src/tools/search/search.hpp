@@ -9,6 +9,6 @@ namespace adze {
 
 // `indexes` may be shared by the agents that work in these folders.
 Tool grep_tool(const FolderSet& folders, std::shared_ptr<SearchIndexes> indexes);
-Tool glob_tool(const FolderSet& folders);
+Tool glob_tool(const FolderSet& folders, std::shared_ptr<SearchIndexes> indexes);
 
 }  // namespace adze

@@ -1,164 +1,177 @@
 #include "tools/search/search_index.hpp"
 
-#include <algorithm>
-#include <bit>
-
-#include "tools/search/block_reader.hpp"
 #include "tools/search/literal_finder.hpp"
 #include "tools/search/required_literals.hpp"
 
 namespace adze {
 namespace {
 
-// Of a summary and its place in the table, with what malloc adds.
-constexpr std::size_t summary_overhead = 160;
-constexpr std::uint64_t max_summarised_bytes = std::uint64_t{64} << 20;
-
-std::size_t summary_key(std::string_view path) { return std::hash<std::string_view>()(path); }
-
-// File times move in ticks, so a file that changed just now could change again and keep its stamp. A time of whole
-// seconds betrays a file system whose ticks may be two seconds long.
-bool has_settled(const os::EntryStamp& stamp) {
-  const Millis tick(stamp.changed_ns % 1'000'000'000 == 0 ? 2100 : 100);
-  return std::chrono::nanoseconds(stamp.changed_ns) < std::chrono::system_clock::now().time_since_epoch() - tick;
-}
-
-Result<GramFilter> filter_of_file(BlockReader& reader, int fd, std::uint64_t size, const Cancel& cancel) {
-  static const LiteralFinder twins(ascii_twins);
-  if (size > max_summarised_bytes) return GramFilter();
-  if (const auto started = reader.start(fd); !started) {
-    if (started.error().code == Code::not_text) return GramFilter::Builder(0).finish();
-    return std::unexpected(started.error());
-  }
-  GramFilter::Builder builder(size);
-  while (const auto block = TRY(reader.next(cancel))) {
-    if (twins.find(block->text) != std::string_view::npos) return GramFilter();
-    builder.add(block->text);
-  }
-  return builder.finish();
-}
+constexpr std::size_t filter_overhead = 32;  // what malloc and the shared pointer add
+constexpr std::uint64_t max_summarised_bytes = std::uint64_t{256} << 20;
 
 }  // namespace
 
-SearchIndex::Summaries::Summaries(SummaryList list)
-    : list_(std::move(list)), slots_(std::bit_ceil(3 * list_.size() + 1)) {
-  for (std::uint32_t place = 0; const Summary& summary : list_) {
-    std::size_t slot = summary.key;
-    while (slots_[slot & (slots_.size() - 1)] != 0) ++slot;
-    slots_[slot & (slots_.size() - 1)] = ++place;
-  }
+std::size_t SearchIndex::Summary::bytes() const {
+  std::size_t sum = filter.bytes() == 0 ? 0 : filter.bytes() + filter_overhead;
+  for (const Part& part : parts) sum += sizeof part + part.filter.bytes() + filter_overhead;
+  return sum;
 }
 
-auto SearchIndex::Summaries::find(std::size_t key) const -> const Summary* {
-  for (std::size_t slot = key; const std::uint32_t place = slots_[slot & (slots_.size() - 1)]; ++slot) {
-    if (list_[place - 1].key == key) return &list_[place - 1];
-  }
-  return nullptr;
+SearchIndex::File* SearchIndex::find(std::string_view path) {
+  const auto found = std::ranges::lower_bound(files_, path, std::less<>(), &File::path);
+  return found != files_.end() && found->path == path ? &*found : nullptr;
 }
 
-SearchIndex::Query::Query(std::shared_ptr<const Summaries> summaries, std::span<const std::string> literals)
-    : summaries_(std::move(summaries)) {
-  for (const std::string& literal : literals) literals_.emplace_back(literal);
-  if (literals_.empty()) literals_.emplace_back("");
+void SearchIndex::apply(const Feed::Update& update) {
+  const ListedItem* item = update.now;
+  obstacles_.erase(update.path);
+  if (item != nullptr && item->search != Sight::beneath_hidden &&
+      (item->search != Sight::shown || (item->is_folder() && item->unreadable)))
+    obstacles_.emplace(update.path, *item);
+
+  const bool wanted =
+      item != nullptr && item->is_file() && item->is_searched() && !workspace_.is_in_inner_folder(update.path);
+  File* file = find(update.path);
+  if (file == nullptr && !wanted) return;
+  if (file == nullptr) file = &added_.emplace_back();
+  memory_ -= file->summary.bytes();
+  *file = {.path = update.path, .version = ++version_, .gone = !wanted};
+  has_gone_ = has_gone_ || !wanted;
+  untried_ += wanted ? 1 : 0;
 }
 
-// Cache misses here would be a tenth of a search. A folder lists its files in the same order each time, so the next
-// summary is known early, and its filter loads while the kernel stamps this file.
-auto SearchIndex::Query::summary_of(const WalkEntry& file) -> const Summary* {
-  const SummaryList& list = summaries_->list();
-  const std::size_t key = summary_key(file.path);
-  std::size_t& next = guesses_[file.thread].place;
-  const Summary* found = next < list.size() && list[next].key == key ? &list[next] : summaries_->find(key);
-  if (found != nullptr) next = found - list.data() + 1;
-  if (next < list.size()) {
-    for (const Grams& literal : literals_) list[next].filter.prefetch(literal);
-  }
-  return found;
+void SearchIndex::tidy() {
+  if (std::exchange(has_gone_, false)) std::erase_if(files_, [](const File& file) { return file.gone; });
+  std::vector<File> added = std::exchange(added_, {});
+  if (files_.empty()) return files_.swap(added);
+  const auto middle = files_.insert(files_.end(), std::move_iterator(added.begin()), std::move_iterator(added.end()));
+  std::ranges::inplace_merge(files_, middle, {}, &File::path);
 }
 
-bool SearchIndex::Query::rules_out(const WalkEntry& file) {
-  if (const Summary* known = summary_of(file)) {
-    const auto& [key, stamp, filter] = *known;
-    // A file that will be read needs no look at its stamp.
-    if (std::ranges::any_of(literals_, std::bind_front(&GramFilter::may_hold, &filter))) return false;
-    if (const auto now = file.stamp(); now && *now == stamp) return true;
-  }
-  unknown_files_.fetch_add(1, std::memory_order_relaxed);
-  return false;
-}
-
-std::shared_ptr<const SearchIndex::Summaries> SearchIndex::current() const {
+Result<> SearchIndex::catch_up(const Cancel& cancel) {
+  const Turnstile::Pass pass = TRY(catching_up_.enter(cancel));
+  const auto visit = [this](const Feed::Update& update) {
+    const Lock lock(mutex_);
+    apply(update);
+  };
+  TRY(workspace_.feed().read(bookmark_, visit, cancel));
   const Lock lock(mutex_);
-  return summaries_;
+  tidy();
+  return {};
 }
 
-void SearchIndex::publish(SummaryList list) {
-  auto other = std::make_shared<const Summaries>(std::move(list));
+auto SearchIndex::ask(const std::string& start, std::span<const std::string> literals, const Covers& covers,
+                      const Cancel& cancel) -> Result<std::optional<Answer>> {
+  if (!ready_) return std::nullopt;
+  TRY(catch_up(cancel));
   const Lock lock(mutex_);
-  summaries_.swap(other);
+  // A search that starts in an ignored folder lifts the rules.
+  for (std::string_view up = start; !up.empty(); up = up.substr(0, up.contains('/') ? up.rfind('/') : 0)) {
+    if (obstacles_.contains(up)) return std::nullopt;
+  }
+  const std::string inside = start.empty() ? "" : start + '/';
+  Answer answer;
+  for (auto next = obstacles_.lower_bound(inside); next != obstacles_.end() && next->first.starts_with(inside);
+       ++next) {
+    const auto& [path, item] = *next;
+    const bool ignored = !item.is_searched();
+    if ((ignored ? answer.ignored.empty() : item.unreadable) && covers(path, item.is_folder()))
+      (ignored ? answer.ignored : answer.unreadable).push_back(path);
+  }
+
+  const std::vector<Grams> grams(literals.begin(), literals.end());
+  const auto may_match = [&](const GramFilter& filter) {
+    return grams.empty() || std::ranges::any_of(grams, std::bind_front(&GramFilter::may_hold, &filter));
+  };
+  const auto first = std::ranges::lower_bound(files_, inside, {}, &File::path);
+  const auto end =
+      std::partition_point(first, files_.end(), [&](const File& file) { return file.path.starts_with(inside); });
+  for (auto file = first; file != end; ++file) {
+    // Cache misses would else be most of this loop.
+    if (end - file > 8) {
+      for (const Grams& literal : grams) file[8].summary.filter.prefetch(literal);
+    }
+    if (!may_match(file->summary.filter)) continue;
+    std::vector<ByteRange> parts;
+    for (const Part& part : file->summary.parts) {
+      if (may_match(part.filter)) parts.push_back(part.range);
+    }
+    if ((!parts.empty() || file->summary.parts.empty()) && covers(file->path, false))
+      answer.files.push_back({file->path, std::move(parts)});
+  }
+  // A few changed files are quicker to read than to summarise.
+  if (untried_ > limits_.least_files / 20) start_builder();
+  return answer;
 }
 
-void SearchIndex::catch_up(const Query& done, const WalkOptions& walked) {
+void SearchIndex::note_walk(std::size_t files) {
   const Lock lock(mutex_);
-  if (done.unknown_files_ < limits_.least_files || Clock::now() < resting_until_ || busy_.exchange(true)) return;
-  const WalkOptions options{.start = walked.start, .ignoring = walked.ignoring, .parallel = false};
-  builder_ = std::jthread([this, options](const Cancel& cancel) {
+  if (files >= limits_.least_files && !ready_) start_builder();
+}
+
+void SearchIndex::start_builder() {
+  if (busy_.exchange(true)) return;
+  builder_ = std::jthread([this](const Cancel& cancel) {
     if (sleep_until(after(limits_.delay), cancel)) {
-      if (const auto paths = drop_outdated(options, cancel)) summarise(*paths, cancel);
+      workspace_.feed().expect_many_reads();
+      if (catch_up(cancel)) summarise_all(cancel);
     }
     busy_ = false;
   });
 }
 
-// Gives the files that now have no summary. The old ones go before new ones are made, to stay within the limit.
-Result<std::vector<std::string>> SearchIndex::drop_outdated(const WalkOptions& options, const Cancel& cancel) {
-  const auto before = current();
-  // A walk of the whole workspace keeps only what it meets, which rids the index of deleted files.
-  std::vector<bool> keep(before->list().size(), !options.start.empty());
-  std::vector<std::string> wanted;
-  const auto visit = [&](const WalkEntry& entry) {
-    if (!entry.is_file() || workspace_.is_protected(entry.path)) return true;
-    const auto* known = before->find(summary_key(entry.path));
-    const bool unchanged = known != nullptr && entry.stamp().value_or(os::EntryStamp()) == known->stamp;
-    if (known != nullptr) keep[known - before->list().data()] = unchanged;
-    if (!unchanged && wanted.size() < limits_.memory / (2 * summary_overhead)) wanted.emplace_back(entry.path);
-    return true;
-  };
-  TRY(walk(workspace_, options, visit, cancel));
-  SummaryList kept;
-  for (std::size_t place = 0; place < keep.size(); ++place) {
-    if (keep[place]) kept.push_back(before->list()[place]);
+void SearchIndex::summarise_all(const Cancel& cancel) {
+  ready_ = true;
+  BlockReader reader;
+  std::string path;
+  Lock lock(mutex_);
+  untried_ = 0;
+  while (!cancel.stop_requested() && memory_ < limits_.memory) {
+    const auto next =
+        std::ranges::find(std::ranges::upper_bound(files_, path, {}, &File::path), files_.end(), false, &File::tried);
+    if (next == files_.end()) break;
+    next->tried = true;
+    path = next->path;
+    const std::uint32_t version = next->version;
+    lock.unlock();
+    // A file that cannot be read has no summary, so searches will read it and say so.
+    auto summary = workspace_.is_hidden(path) ? cancelled() : summarise(reader, path, cancel);
+    lock.lock();
+    // A change that the feed has not told yet drops the summary at the next search.
+    File* file = find(path);
+    if (!summary || file == nullptr || file->version != version) continue;
+    memory_ += summary->bytes();
+    file->summary = std::move(*summary);
   }
-  publish(std::move(kept));
-  return wanted;
 }
 
-void SearchIndex::summarise(std::span<const std::string> paths, const Cancel& cancel) {
-  SummaryList summaries = current()->list();
-  std::size_t memory = 0;
-  for (const auto& summary : summaries) memory += summary_overhead + summary.filter.bytes();
-  BlockReader reader;
-  const auto add = [&](const std::string& path) -> Result<> {
-    const os::Fd file = TRY(workspace_.folder().open_to_read(path));
-    // Before the content is read: whatever changes that later also changes the stamp.
-    const os::EntryStamp stamp = TRY(os::stamp_entry(file.get(), ""));
-    if (!has_settled(stamp)) return {};
-    GramFilter filter = TRY(filter_of_file(reader, file.get(), stamp.size, cancel));
-    if (memory += summary_overhead + filter.bytes(); memory > limits_.memory) return {};
-    summaries.push_back({summary_key(path), stamp, std::move(filter)});
-    return {};
-  };
-  const std::size_t known_before = summaries.size();
-  summaries.reserve(known_before + paths.size());
-  for (const std::string& path : paths) {
-    if (cancel.stop_requested() || memory > limits_.memory) break;
-    (void)add(path);  // a file that cannot be read stays unknown, and searches will report it
+auto SearchIndex::summarise(BlockReader& reader, const std::string& path, const Cancel& cancel) const
+    -> Result<Summary> {
+  static const LiteralFinder twins(ascii_twins);
+  const os::Fd file = TRY(workspace_.folder().open_to_read(path));
+  const std::uint64_t size = TRY(os::size_of(file.get()));
+  if (size > max_summarised_bytes) return Summary();
+  if (const auto started = reader.start(file.get()); !started) {
+    if (started.error().code == Code::not_text) return Summary{GramFilter::Builder(0).finish()};
+    return std::unexpected(started.error());
   }
-  const std::size_t still_unknown = paths.size() - (summaries.size() - known_before);
-  publish(std::move(summaries));
-  // Otherwise each search of a tree that does not fit would start this work again.
-  const Lock lock(mutex_);
-  if (still_unknown >= limits_.least_files) resting_until_ = after(Millis(60'000));
+  const bool in_parts = size > BlockReader::Sizes().read && reader.place().has_value();
+  Summary summary;
+  GramFilter::Builder whole(in_parts ? 0 : size);
+  while (const auto block = TRY(reader.next(cancel))) {
+    const bool has_twins = twins.find(block->text) != std::string_view::npos;
+    if (in_parts ? block->is_piece() : has_twins) return Summary();
+    if (!in_parts) {
+      whole.add(block->text);
+      continue;
+    }
+    GramFilter::Builder part(block->text.size());
+    part.add(block->text);
+    summary.parts.push_back(
+        {{*reader.place() - block->text.size(), block->text.size()}, has_twins ? GramFilter() : part.finish()});
+  }
+  if (!in_parts) summary.filter = whole.finish();
+  return summary;
 }
 
 }  // namespace adze

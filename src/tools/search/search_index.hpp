@@ -1,87 +1,88 @@
-// Lets later searches of a large tree pass over most files unread. It lives in memory, and is filled in the background
-// after a search that met many files which it did not know. It is never the reason for a stale result: each search
-// still walks the tree, and passes over a file only if that has the stamp which it had when it was summarised.
-// Thread-safe.
+// Lets later searches of a large tree pass over most files unread, and over most of each large file. It lives in
+// memory, and is filled in the background after a search that walked many files. It is never the reason for a stale
+// result: each search first reads the feed, and forgets what has changed. Thread-safe.
 #pragma once
 
 #include <atomic>
+#include <thread>
 
-#include "base/mutex.hpp"
+#include "tools/search/block_reader.hpp"
 #include "tools/search/gram_filter.hpp"
-#include "workspace/walk/walk.hpp"
+#include "workspace/walk/feed.hpp"
+#include "workspace/workspace.hpp"
 
 namespace adze {
 
 class SearchIndex {
-  struct Summary {
-    std::size_t key;  // a hash of the path; two paths with one hash do no harm, since their stamps differ
-    os::EntryStamp stamp;
-    GramFilter filter;
-  };
-  using SummaryList = std::vector<Summary>;
-
-  // A hash table that never changes, over a list in the order of a walk.
-  class Summaries {
-   public:
-    explicit Summaries(SummaryList list);
-    const Summary* find(std::size_t key) const;
-    const SummaryList& list() const { return list_; }
-
-   private:
-    SummaryList list_;
-    std::vector<std::uint32_t> slots_;  // places in the list, counted from 1
-  };
-
  public:
   struct Limits {
-    std::size_t least_files = 2000;  // that a search must find unknown before any are summarised
-    std::size_t memory = std::size_t{112} << 20;
+    std::size_t least_files = 2000;  // that a search must walk before any are summarised
+    std::size_t memory = std::size_t{104} << 20;
     Millis delay{200};  // so that a process that ends after one search does no such work
   };
-
-  // One search's view.
-  class Query {
-   public:
-    // Whether the file is sure to hold none of the literals.
-    bool rules_out(const WalkEntry& file);
-
-   private:
-    friend SearchIndex;
-    Query(std::shared_ptr<const Summaries> summaries, std::span<const std::string> literals);
-    const Summary* summary_of(const WalkEntry& file);
-
-    // The place in the list that a thread will likely want next, apart from the others' in the processor's cache.
-    struct alignas(128) Guess {
-      std::size_t place = 0;
-    };
-
-    std::shared_ptr<const Summaries> summaries_;
-    std::vector<Grams> literals_;
-    std::vector<Guess> guesses_{walk_threads()};
-    std::atomic<std::size_t> unknown_files_ = 0;
+  struct Candidate {
+    std::string path;
+    std::vector<ByteRange> parts;  // empty for the whole file
   };
+  struct Answer {
+    std::vector<Candidate> files;
+    std::vector<std::string> ignored;  // one at most, which shows that there are some
+    std::vector<std::string> unreadable;
+  };
+  using Covers = std::function<bool(std::string_view path, bool is_folder)>;
 
   SearchIndex(const Workspace& workspace, Limits limits) : workspace_(workspace), limits_(limits) {}
 
-  // `literals` as required_literals() gives them.
-  Query query(std::span<const std::string> literals) const { return {current(), literals}; }
-  // After a search. Returns at once.
-  void catch_up(const Query& done, const WalkOptions& walked);
+  // The files in the folder `start` that may hold one of the literals, which are as required_literals() gives them.
+  // Nothing where the caller must walk.
+  Result<std::optional<Answer>> ask(const std::string& start, std::span<const std::string> literals,
+                                    const Covers& covers, const Cancel& cancel);
+  // After a walk. Returns at once.
+  void note_walk(std::size_t files);
   bool is_busy() const { return busy_; }
 
  private:
-  std::shared_ptr<const Summaries> current() const;
-  void publish(SummaryList list);
-  Result<std::vector<std::string>> drop_outdated(const WalkOptions& options, const Cancel& cancel);
-  void summarise(std::span<const std::string> paths, const Cancel& cancel);
+  struct Part {
+    ByteRange range;
+    GramFilter filter;
+  };
+  struct Summary {
+    GramFilter filter;        // of a small file
+    std::vector<Part> parts;  // of a large one
+
+    std::size_t bytes() const;
+  };
+  struct File {
+    std::string path;
+    Summary summary;
+    std::uint32_t version = 0;
+    bool tried = false;  // to summarise it
+    bool gone = false;
+  };
+
+  Result<> catch_up(const Cancel& cancel);
+  void apply(const Feed::Update& update) REQUIRES(mutex_);
+  void tidy() REQUIRES(mutex_);
+  File* find(std::string_view path) REQUIRES(mutex_);
+  void start_builder() REQUIRES(mutex_);
+  void summarise_all(const Cancel& cancel);
+  Result<Summary> summarise(BlockReader& reader, const std::string& path, const Cancel& cancel) const;
 
   const Workspace& workspace_;
   const Limits limits_;
-  mutable Mutex mutex_;
-  std::shared_ptr<const Summaries> summaries_ = std::make_shared<const Summaries>(SummaryList());
-  Deadline resting_until_ GUARDED_BY(mutex_);
+  Feed::Bookmark bookmark_;
+  std::atomic<bool> ready_ = false;
   std::atomic<bool> busy_ = false;
-  std::jthread builder_;  // last, so that it ends first
+  Turnstile catching_up_;
+  Mutex mutex_;
+  std::vector<File> files_ GUARDED_BY(mutex_);  // sorted
+  std::vector<File> added_ GUARDED_BY(mutex_);  // by the read that is under way
+  bool has_gone_ GUARDED_BY(mutex_) = false;
+  std::map<std::string, ListedItem, std::less<>> obstacles_ GUARDED_BY(mutex_);  // what is ignored or unreadable
+  std::uint32_t version_ GUARDED_BY(mutex_) = 0;
+  std::size_t untried_ GUARDED_BY(mutex_) = 0;
+  std::size_t memory_ GUARDED_BY(mutex_) = 0;
+  std::jthread builder_ GUARDED_BY(mutex_);  // last, so that it ends first
 };
 
 // An index for each folder, made at its first search. Thread-safe.

@@ -22,6 +22,7 @@ static_assert(sizeof(StoredEntry) == 40 && std::endian::native == std::endian::l
 
 constexpr std::uint8_t settled_flag = 1;
 constexpr std::uint8_t partial_flag = 2;
+constexpr std::uint8_t ignored_flag = 16;
 constexpr int origin_shift = 2;  // it takes two bits of the flags
 
 bool is_plain_path(std::string_view path) {
@@ -42,15 +43,15 @@ std::string encode(Json head, std::span<const Entry> entries) {
   std::string bytes;
   bytes.reserve(size + 1024);
   for (const Entry& entry : entries) {
-    const StoredEntry stored{
-        .kind = entry.state.kind,
-        .flags = static_cast<std::uint8_t>((entry.settled ? settled_flag : 0) | (entry.partial ? partial_flag : 0) |
-                                           std::to_underlying(entry.origin) << origin_shift),
-        .mode = entry.state.mode,
-        .path_size = static_cast<std::uint32_t>(entry.path.size()),
-        .size = entry.state.size,
-        .digest = entry.state.digest,
-        .stamp = entry.stamp};
+    const StoredEntry stored{.kind = entry.state.kind,
+                             .flags = static_cast<std::uint8_t>(
+                                 (entry.settled ? settled_flag : 0) | (entry.partial ? partial_flag : 0) |
+                                 (entry.ignored ? ignored_flag : 0) | std::to_underlying(entry.origin) << origin_shift),
+                             .mode = entry.state.mode,
+                             .path_size = static_cast<std::uint32_t>(entry.path.size()),
+                             .size = entry.state.size,
+                             .digest = entry.state.digest,
+                             .stamp = entry.stamp};
     bytes.append(reinterpret_cast<const char*>(&stored), sizeof stored).append(entry.path);
   }
   head["version"] = format_version;
@@ -74,7 +75,8 @@ std::optional<std::vector<Entry>> decode_entries(std::string_view bytes) {
                        .stamp = stored.stamp,
                        .settled = (stored.flags & settled_flag) != 0,
                        .partial = (stored.flags & partial_flag) != 0,
-                       .origin = static_cast<Origin>(stored.flags >> origin_shift & 3)});
+                       .origin = static_cast<Origin>(stored.flags >> origin_shift & 3),
+                       .ignored = (stored.flags & ignored_flag) != 0 || stored.kind == Kind::ignored});
     bytes.remove_prefix(sizeof stored + path.size());
   }
   return entries;

@@ -3,17 +3,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "workspace/walk/made_anew.hpp"
 
 namespace adze::undo {
-
-bool is_made_anew(std::string_view path) {
-  static constexpr auto folders = std::to_array<std::string_view>(
-      {"node_modules", "target", "build", "dist", ".venv", "venv", "__pycache__", ".cache", ".pytest_cache",
-       ".mypy_cache", ".ruff_cache", ".tox", ".gradle", ".next"});
-  static constexpr auto endings = std::to_array<std::string_view>({".o", ".pyc", ".class"});
-  return std::ranges::any_of(endings, [&](std::string_view ending) { return path.ends_with(ending); }) ||
-         std::ranges::any_of(split(path, '/'), [](auto name) { return std::ranges::count(folders, name) > 0; });
-}
 
 std::map<std::string, std::string> last_copies_among(std::span<const Change> changes) {
   // What went, or was replaced, without having been saved.
@@ -21,7 +13,7 @@ std::map<std::string, std::string> last_copies_among(std::span<const Change> cha
   std::string_view first_lost;
   for (const Change& change : changes) {
     const bool replaced = change.before.kind != Kind::ignored && change.after.known();
-    if (change.before.known() || (change.after.kind != Kind::absent && !replaced) || is_made_anew(change.path))
+    if (change.before.can_return() || (change.after.kind != Kind::absent && !replaced) || is_made_anew(change.path))
       continue;
     if (first_lost.empty()) first_lost = change.path;
     if (change.before.size > 0) lost_by_size.emplace(change.before.size, change.path);

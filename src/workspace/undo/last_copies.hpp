@@ -8,9 +8,6 @@
 
 namespace adze::undo {
 
-// Whether a build or a package manager makes an ignored path anew, so that its loss is no loss.
-bool is_made_anew(std::string_view path);
-
 // The paths among one turn's changes that may hold bytes which no checkpoint saved, each with the reason.
 std::map<std::string, std::string> last_copies_among(std::span<const Change> changes);
 

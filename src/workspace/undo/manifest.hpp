@@ -1,6 +1,7 @@
 // What a checkpoint knows of each path.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdint>
@@ -10,6 +11,8 @@
 
 namespace adze::undo {
 
+inline constexpr std::uint64_t max_file_bytes = std::uint64_t{50} << 20;
+
 using Digest = std::array<std::uint64_t, 2>;
 
 // The letters are stored.
@@ -18,9 +21,11 @@ enum class Kind : char {
   file = 'f',
   link = 'l',
   folder = 'd',
-  // The rest cannot be restored, and say why.
+  moved = 'm',    // a file without a saved copy that has only changed its name; its digest tells it from others
+                  // The rest cannot be restored, and say why.
   unknown = '?',  // nobody looked
   ignored = 'i',
+  made_anew = 'n',
   too_large = 'b',
   unsaved = 'u',  // unreadable, no regular file, or changed before it was read
   later = 't',    // it changed after its turn had ended
@@ -33,6 +38,7 @@ struct State {
   Digest digest{};  // of a file's bytes or a link's target; zero when there are none
 
   bool known() const { return kind == Kind::absent || kind == Kind::file || kind == Kind::link || is_folder(); }
+  bool can_return() const { return known() || kind == Kind::moved; }
   bool is_folder() const { return kind == Kind::folder; }
   bool has_content() const { return (kind == Kind::file || kind == Kind::link) && size > 0; }
   bool operator==(const State&) const = default;
@@ -43,6 +49,7 @@ enum class Origin : std::uint8_t {
   command,   // or anything else that adze does not see into
   tool,      // a file tool wrote them
   moved_in,  // the file is older than the turn, and no checkpoint had saved it under its old name
+  ignored,   // a command made or changed a file that git ignores, and undo leaves it as it is
 };
 
 struct Entry {
@@ -52,14 +59,13 @@ struct Entry {
   bool settled = false;     // it was old enough when it was read that any further change gives another stamp
   bool partial = false;     // of a folder: it may hold more than is listed
   Origin origin = Origin::command;
-  // These two are not stored.
-  std::int64_t changed_ns = 0;
+  bool ignored = false;
+  // These three are not stored.
   std::uint64_t inode = 0;
+  std::uint64_t identity = 0;  // a hash of what a rename keeps: the inode, and a file's size and time
+  std::int64_t changed_ns = 0;
 
-  bool operator==(const Entry& other) const {
-    return path == other.path && state == other.state && stamp == other.stamp && settled == other.settled &&
-           partial == other.partial;
-  }
+  bool operator==(const Entry&) const = default;
 };
 
 // Sorted by path, so a folder comes before what it holds.
@@ -70,6 +76,7 @@ struct Change {
   State before;
   State after;
   Origin origin = Origin::command;
+  bool was_ignored = false;  // not stored
 };
 
 inline std::string_view parent_of(std::string_view path) {
@@ -78,9 +85,25 @@ inline std::string_view parent_of(std::string_view path) {
 }
 inline std::string last_name(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
 
-// On the clock of file times.
-inline std::int64_t now_ns() {
-  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+// What a list of entries says of a path; `absent` only where that is certain. `find` gives the entry of exactly that
+// path, or null.
+template <class Find>
+Entry look_up(std::string_view path, const Find& find) {
+  if (const Entry* entry = find(path)) return *entry;
+  const Entry* above = nullptr;
+  for (std::string_view up = path; above == nullptr && !up.empty();) {
+    up = parent_of(up);
+    above = find(up);
+  }
+  const bool absent = above != nullptr && above->state.known() && !(above->state.is_folder() && above->partial);
+  return {std::string(path), {absent ? Kind::absent : Kind::unknown}};
+}
+
+inline Entry entry_in(const Manifest& entries, std::string_view path) {
+  return look_up(path, [&](std::string_view wanted) {
+    const auto found = std::ranges::lower_bound(entries, wanted, std::less<>(), &Entry::path);
+    return found != entries.end() && found->path == wanted ? &*found : nullptr;
+  });
 }
 
 }  // namespace adze::undo

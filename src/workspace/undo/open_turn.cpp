@@ -1,69 +1,102 @@
 #include "workspace/undo/open_turn.hpp"
 
-#include "os/listing.hpp"
+#include "workspace/undo/tracker.hpp"
 
 namespace adze::undo {
 namespace {
 
-Result<TurnStart> read_start(const OpenTurn& turn) {
-  TurnStart start{.head = Json::object()};
-  std::vector<Document> documents = TRY(read_documents(turn.file.get()));
-  for (Document& document : documents) {
-    const std::string& type = text_at(document.head, "type");
-    if (type == "turn") {
-      start.head = std::move(document.head);
-    } else if (type == "listing") {
-      start.over_limit = flag_at(document.head, "over_limit");
-      start.saved_us = integer_at(document.head, "saved_us");
-      start.before.time_ns = integer_at(document.head, "began_us") * 1000;
-      start.before.listed = std::move(document.entries);
-    } else if (const std::size_t named = integer_at(document.head, "named"); named < document.entries.size()) {
-      start.before.add_named(document.entries[named].path, document.entries);
+// What an open turn's documents come to.
+struct Journal {
+  Json head = Json::object();
+  std::vector<Step> steps;
+  std::map<std::string, Entry> known;
+  // The step that was under way, without its changes, and whether a command took part in it.
+  Step open;
+  bool watching = false;
+  std::vector<Document> named;  // by file tools that had not ended
+
+  void add(Document document) {
+    const Json& about = document.head;
+    const std::string& type = text_at(about, "type");
+    if (type == "turn") head = about;
+    if (type == "step") {
+      add_part(steps, step_in(document));
+      std::erase_if(named, [&](const Document& each) {
+        return about.contains("call") && at(each.head, "call") == about["call"];
+      });
     }
+    if (type == "listing" || type == "update") {
+      for (Entry& entry : document.entries) {
+        entry.state.kind == Kind::absent ? (void)known.erase(entry.path)
+                                         : (void)known.insert_or_assign(entry.path, entry);
+      }
+      watching = !flag_at(about, "idle");
+      open.began_us = integer_at(about, "began_us");
+    }
+    if (about.contains("round") && type != "step")
+      std::tie(open.round, open.title) = std::pair(integer_at(about, "round"), text_at(about, "title"));
+    if (type == "named" && static_cast<std::size_t>(integer_at(about, "named")) < document.entries.size())
+      named.push_back(std::move(document));
   }
-  start.head["saved_us"] = start.saved_us;
-  return start;
-}
+};
 
 }  // namespace
 
-Result<Listing> save_present(const Scanner& scanner, const Manifest& earlier, bool in_order, const Cancel& cancel) {
-  Listing listing = TRY(scanner.list(in_order, cancel));
-  listing.failure = scanner.save(listing.entries, earlier, cancel);
-  if (cancel.stop_requested()) return cancelled();
-  return listing;
+Record record_of(std::int64_t id, Json head, std::vector<Step> steps) {
+  std::vector<Change> changes = changes_over(steps);
+  return {id, std::move(head), std::move(changes), std::move(steps)};
+}
+
+// Even where its steps cancel out, each of them can be taken back.
+bool is_worth_keeping(const Record& record) {
+  return record.head.contains("folders") ||
+         std::ranges::any_of(record.steps, [](const Step& step) { return !changes_over({&step}).empty(); });
 }
 
 Result<> record_end(const Store& store, const Record& record) {
-  if (!record.changes.empty() || record.head.contains("folders")) TRY(store.write(record, os::Durable::no));
+  if (is_worth_keeping(record)) TRY(store.write(record, os::Durable::no));
   store.close_turn(record.id);
   return {};
 }
 
-Result<> recover(const OpenTurn& turn, const Store& store, const Scanner& scanner, const Cancel& cancel) {
-  TurnStart start = TRY(read_start(turn));
-  Record record{turn.id, std::move(start.head)};
-  record.head["killed"] = true;
-  Listing now;
-  if (!start.before.listed.empty()) {
-    // The turn's own listing does not vouch for copies here: the machine may have lost power since.
-    now = TRY(save_present(scanner, store.latest().entries, start.over_limit, cancel));
-    (void)store.set_latest(now);  // it only saves time
-  }
-  const std::int64_t end_ns = TRY(os::stamp_entry(turn.file.get(), "")).modified_ns;
-  record.changes = TRY(changes_since(start.before, std::move(now.entries), end_ns, scanner, cancel));
-  return record_end(store, record);
-}
+Result<Record> read_open_turn(const OpenTurn& turn, const Workspace& workspace, const Store& store,
+                              const Cancel& cancel) {
+  Journal journal;
+  for (Document& document : TRY(read_documents(turn.file.get()))) journal.add(std::move(document));
+  const Scanner scanner(workspace, store.contents());
+  const auto end_ns =
+      turn.running ? std::nullopt : std::optional(TRY(os::stamp_entry(turn.file.get(), "")).modified_ns);
+  const auto add_open_part = [&](std::vector<Change> changes) {
+    Step part = journal.open;
+    part.ended_us = os::now_ns() / 1000;
+    part.changes = std::move(changes);
+    add_part(journal.steps, std::move(part));
+  };
 
-Result<Record> record_so_far(const OpenTurn& turn, const Scanner& scanner, const Cancel& cancel) {
-  TurnStart start = TRY(read_start(turn));
-  if (start.before.listed.empty()) {
-    return fail(Code::unavailable, "A checkpoint of this workspace is being taken. Try again in a moment.");
+  if (journal.watching) {
+    Manifest known;
+    for (auto& [path, entry] : journal.known) {
+      // The machine may have lost power since.
+      entry.settled = entry.settled && (turn.running || store.contents().holds(entry.state));
+      known.push_back(std::move(entry));
+    }
+    Tracker tracker(workspace, std::move(known), journal.open.began_us * 1000,
+                    integer_at(journal.head, "ignored_bytes"));
+    add_open_part(TRY(tracker.look(scanner, {.end_ns = end_ns}, cancel)).changes);
   }
-  Listing now = TRY(save_present(scanner, start.before.listed, start.over_limit, cancel));
-  start.head["running"] = true;
-  auto changes = TRY(changes_since(start.before, std::move(now.entries), std::nullopt, scanner, cancel));
-  return Record{turn.id, std::move(start.head), std::move(changes)};
+  for (const Document& saved : journal.named) {
+    const Manifest now = TRY(scanner.save_named(saved.entries[integer_at(saved.head, "named")].path, cancel));
+    std::vector<Change> changes = changes_by_tool(saved.entries, now);
+    for (Change& change : changes) {
+      if (end_ns && scanner.look_at(change.path).changed_ns > *end_ns) change.after = {Kind::later};
+    }
+    add_open_part(std::move(changes));
+  }
+
+  journal.head[turn.running ? "running" : "killed"] = true;
+  Record record = record_of(turn.id, std::move(journal.head), std::move(journal.steps));
+  if (!turn.running) TRY(record_end(store, record));
+  return record;
 }
 
 }  // namespace adze::undo

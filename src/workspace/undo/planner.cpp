@@ -14,13 +14,14 @@ std::string obstacle_in(const Change& change) {
     return fmt::format("larger than {}", byte_size(max_file_bytes));
   }
   if (change.after.kind == Kind::later) return "changed afterwards";
-  return change.before.known() && change.after.known() ? "" : "it could not be saved";
+  return change.before.can_return() && change.after.can_return() ? "" : "it could not be saved";
 }
 
 // Whether a restore between the two sides passes through this state.
 bool is_on_the_way(const State& state, const Change& change) {
   if (state.is_folder()) return change.before.is_folder() || change.after.is_folder();
-  return state.kind == Kind::absent && change.before.is_folder() != change.after.is_folder();
+  const bool is_move = change.before.kind == Kind::moved || change.after.kind == Kind::moved;
+  return state.kind == Kind::absent && (is_move || change.before.is_folder() != change.after.is_folder());
 }
 
 }  // namespace
@@ -84,7 +85,20 @@ Result<> Planner::take_back(std::span<const Change> changes, bool was_interrupte
 
 Planner::Route Planner::finish() && {
   Route route{.left_alone = std::move(left_alone_)};
+  // A file without a saved copy comes back only from its other name, and leaves that only for its old one.
+  std::map<Digest, int> balance;
+  for (const auto& [path, step] : steps_) {
+    if (step.before.kind == Kind::moved) --balance[step.before.digest];
+    if (step.after.kind == Kind::moved) ++balance[step.after.digest];
+  }
   for (auto& [path, step] : steps_) {
+    const auto is_unpaired = [&](const State& state) {
+      return state.kind == Kind::moved && balance[state.digest] != 0;
+    };
+    if (is_unpaired(step.before) || is_unpaired(step.after)) {
+      route.left_alone.emplace(path, "it has no saved copy, and cannot be moved back");
+      continue;
+    }
     const bool holds_kept = step.after.kind == Kind::absent && kept_folders_.contains(path);
     if (step.before != step.after && !holds_kept) route.steps.push_back(std::move(step));
   }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/time.hpp"
+#include "os/disk.hpp"
 
 namespace adze::undo {
 namespace {
@@ -16,17 +17,22 @@ bool is_older(const Path& path, std::chrono::seconds age) {
 
 Result<> prune_history(const Store& store, const Retention& retention) {
   std::set<Digest> needed;
-  for (const Entry& entry : store.latest().entries) needed.insert(entry.state.digest);
+  for (const Entry& entry : store.latest()) needed.insert(entry.state.digest);
   std::set<std::int64_t> kept;
   std::uint64_t bytes = 0;
   const std::vector<Record> records = store.records();
   for (const Record& record : std::views::reverse(records)) {
     std::set<Digest> more;
-    for (const Change& change : record.changes) {
-      for (const State& state : {change.before, change.after}) {
-        if (!needed.contains(state.digest) && more.insert(state.digest).second) bytes += state.size;
+    const auto count = [&](std::span<const Change> changes) {
+      for (const Change& change : changes) {
+        for (const State& state : {change.before, change.after}) {
+          if (state.has_content() && !needed.contains(state.digest) && more.insert(state.digest).second)
+            bytes += state.size;
+        }
       }
-    }
+    };
+    count(record.changes);
+    for (const Step& step : record.steps) count(step.changes);
     const bool too_old = integer_at(record.head, "time") < unix_time() - retention.age.count();
     if (too_old || (!kept.empty() && (bytes > retention.bytes || kept.size() >= retention.records))) break;
     needed.merge(more);
@@ -67,13 +73,18 @@ Result<> prune(const Store& store, const Retention& retention, const Cancel& can
     if (other != store.path() && !cancel.stop_requested() && is_older(other, retention.age))
       remove_unless_in_use(other);
   }
+  for (const Path& owner : os::list_folder(Store::owners())) {
+    if (!os::exists(Store::root() / os::read_regular_file(owner, 100).value_or(""))) os::remove_file(owner);
+  }
   return {};
 }
 
-Result<> prune_when_due(const Store& store, const Retention& retention, std::span<const Change> latest_changes,
+Result<> prune_when_due(const Store& store, const Retention& retention, std::span<const Step> latest_steps,
                         const Cancel& cancel) {
   std::uint64_t bytes = 0;
-  for (const Change& change : latest_changes) bytes += change.before.size + change.after.size;
+  for (const Step& step : latest_steps) {
+    for (const Change& change : step.changes) bytes += change.before.size + change.after.size;
+  }
   if (bytes <= retention.bytes / 64 && !is_older(store.path() / "pruned", std::chrono::hours(1))) return {};
   return prune(store, retention, cancel);
 }

@@ -16,7 +16,7 @@ struct Retention {
 // the age. It is put off while a turn is open.
 Result<> prune(const Store& store, const Retention& retention, const Cancel& cancel);
 // The same at most once an hour, or sooner after a turn that changed much.
-Result<> prune_when_due(const Store& store, const Retention& retention, std::span<const Change> latest_changes,
+Result<> prune_when_due(const Store& store, const Retention& retention, std::span<const Step> latest_steps,
                         const Cancel& cancel);
 
 }  // namespace adze::undo

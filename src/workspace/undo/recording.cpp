@@ -3,7 +3,6 @@
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "os/entry.hpp"
-#include "workspace/names.hpp"
 
 namespace adze::undo {
 namespace {
@@ -12,141 +11,153 @@ constexpr auto heartbeat = std::chrono::seconds(1);
 // When adze is killed, a command can run for one more heartbeat, and then for the time that it gets to obey SIGTERM.
 constexpr std::chrono::nanoseconds life_after_heartbeat = 3 * heartbeat;
 
-// For a listing that commands overtook: what they may have touched is not as it was before the turn.
-void distrust_since(Manifest& entries, std::int64_t time_ns) {
-  for (Entry& entry : entries) {
-    entry.partial = entry.state.is_folder();
-    if (entry.changed_ns != 0 && is_racy(entry.changed_ns, time_ns)) entry = {entry.path, {Kind::unsaved}};
-  }
-}
-
-// Each is named once, when it is first met.
-std::vector<std::string> newly_too_large(const Manifest& entries, const Snapshot& earlier) {
-  std::vector<std::string> paths;
-  for (const Entry& entry : entries) {
-    if (entry.state.kind == Kind::too_large && earlier.at(entry.path).state.kind != Kind::too_large) {
-      paths.push_back(entry.path);
-    }
-  }
-  return paths;
-}
-
-std::vector<std::int64_t> running_among(std::span<const OpenTurn> turns) {
-  std::vector<std::int64_t> ids;
-  for (const OpenTurn& turn : turns) {
-    if (turn.running) ids.push_back(turn.id);
-  }
-  return ids;
-}
+std::int64_t now_us() { return os::now_ns() / 1000; }
 
 }  // namespace
 
-Result<std::unique_ptr<Recording>> Recording::start(const Workspace& workspace, RecordingOptions options,
-                                                    const Cancel& cancel) {
+Result<std::unique_ptr<Recording>> Recording::start(const Workspace& workspace, TrackerShelf& shelf,
+                                                    RecordingOptions options, const Cancel& cancel) {
   const Path folder = Store::folder_for(workspace);
   // Locked first, since another adze may be removing a store that was long unused.
   const os::Fd lock = TRY(Store::lock(folder, cancel));
   Store store = TRY(Store::open(folder));
+  store.note_owner(workspace);
   std::vector<OpenTurn> others = store.claim_open_turns();
   OpenTurn turn = TRY(store.open_turn());
-  return std::make_unique<Recording>(workspace, std::move(options), std::move(store), std::move(turn),
+  return std::make_unique<Recording>(workspace, shelf, std::move(options), std::move(store), std::move(turn),
                                      std::move(others));
 }
 
-Recording::Recording(const Workspace& workspace, RecordingOptions options, Store store, OpenTurn turn,
-                     std::vector<OpenTurn> others)
-    : options_(std::move(options)),
+Recording::Recording(const Workspace& workspace, TrackerShelf& shelf, RecordingOptions options, Store store,
+                     OpenTurn turn, std::vector<OpenTurn> others)
+    : workspace_(workspace),
+      shelf_(shelf),
+      options_(std::move(options)),
       store_(std::move(store)),
-      scanner_(workspace, store_.contents(), options_.file_limit),
-      turn_(std::move(turn)),
-      beside_(running_among(others)),
-      release_at_(after(options_.timeout)),
-      thread_([this, open = std::move(others)](const Cancel& cancel) mutable { work(std::move(open), cancel); }) {}
+      scanner_(workspace, store_.contents()),
+      turn_(std::move(turn)) {
+  for (OpenTurn& other : others) {
+    if (other.running) head_["beside"].push_back(other.id);
+    if (other.running) continue;
+    jobs_.emplace_back([this, killed = std::make_shared<OpenTurn>(std::move(other))](const Cancel& cancel) -> Result<> {
+      const auto recorded = read_open_turn(*killed, workspace_, store_, cancel);
+      if (!recorded && !cancel.stop_requested())
+        options_.notify("An earlier turn cannot be undone: " + recorded.error().message);
+      return {};
+    });
+  }
+  thread_ = std::jthread([this](const Cancel& cancel) { work(cancel); });
+}
 
 Recording::~Recording() {
   if (!ended_ns_) abandon();
   thread_.join();
 }
 
-void Recording::work(std::vector<OpenTurn> others, const Cancel& cancel) {
-  const auto report = [&](const Result<>& outcome, std::string_view what) {
-    if (!outcome && !cancel.stop_requested()) options_.notify(fmt::format("{}: {}", what, outcome.error().message));
-  };
-  for (const OpenTurn& other : std::exchange(others, {})) {
-    if (!other.running) report(recover(other, store_, scanner_, cancel), "An earlier turn cannot be undone");
+void Recording::work(const Cancel& cancel) {
+  Lock lock(mutex_);
+  while (!cancel.stop_requested() && !(ended_ns_ && jobs_.empty())) {
+    if (!changed_.wait_for(lock, cancel, heartbeat, [&]() REQUIRES(mutex_) { return !jobs_.empty(); })) {
+      if (!calls_.empty() || counting_) mark_time();
+      continue;
+    }
+    Job job = std::move(jobs_.front());
+    lock.unlock();
+    const Result<> done = std::exchange(job, {})(cancel);
+    if (!done && !cancel.stop_requested() && !std::exchange(told_of_failure_, true))
+      options_.notify("Undo may miss what commands do in this turn: " + done.error().message);
+    lock.lock();
+    jobs_.pop_front();
+    if (jobs_.empty()) overtaken_ns_.reset();
+    changed_.notify_all();
   }
-  report(take_checkpoint(cancel), "Undo may miss what commands do in this turn");
-  {
-    const Lock lock(mutex_);
-    checkpointed_ = true;
-  }
-  changed_.notify_all();
-  send_heartbeats(cancel);
-  if (!cancel.stop_requested()) report(record_changes(cancel), "The checkpoints could not be brought up to date");
-  {
-    const Lock lock(mutex_);
-    done_ = true;
-  }
+  jobs_.clear();
+}
+
+void Recording::post(Job job) {
+  jobs_.push_back(std::move(job));
   changed_.notify_all();
 }
 
-Result<> Recording::take_checkpoint(const Cancel& cancel) {
-  Latest latest = store_.latest();
-  const Snapshot earlier{std::move(latest.entries)};
-  const std::int64_t began_ns = now_ns();
-  Listing listing = TRY(scanner_.list(latest.over_limit, cancel));
-  if (const Lock lock(mutex_); released_ns_) distrust_since(listing.entries, *released_ns_);
-  if (listing.over_limit) {
-    options_.notify(fmt::format("Undo covers only {} of this workspace's files, and those that file tools change.",
-                                options_.file_limit));
+// False when they go on in the background. Once that has happened, no call waits until the thread has caught up.
+bool Recording::await_jobs(Lock& lock, const Cancel& cancel) {
+  changed_.wait_for(lock, cancel, options_.timeout, [&]() REQUIRES(mutex_) { return jobs_.empty() || overtaken_ns_; });
+  if (!jobs_.empty() && !overtaken_ns_) overtaken_ns_ = os::now_ns();
+  return jobs_.empty();
+}
+
+void Recording::order_look(const Call& call, bool goes_on_counting) {
+  // While the thread is behind, it could not tell one call's changes from the next's.
+  if (overtaken_ns_ && counting_ && !ended_ns_) return;
+  LookOrder order{{call.round, call.title}, std::exchange(counting_, goes_on_counting), goes_on_counting};
+  post([this, order = std::move(order)](const Cancel& cancel) { return look(order, cancel); });
+}
+
+Result<> Recording::look(const LookOrder& order, const Cancel& cancel) {
+  const bool is_first = !kept_;
+  if (is_first) {
+    kept_ = shelf_.exchange(nullptr);
+    const os::EntryStamp version = store_.version_of_latest();
+    if (!kept_ || kept_->latest != version)
+      kept_ = std::make_shared<KeptTracker>(Tracker(workspace_, store_.latest(), 0, options_.ignored_bytes), version);
+    kept_->tracker.begin_turn();
+    commit_ = head_commit(project_root(workspace_.root()));
   }
-  if (const auto large = newly_too_large(listing.entries, earlier); !large.empty()) {
+  Tracker& tracker = kept_->tracker;
+  Tracker::Wish wish{.compares = order.counts && !is_first};
+  if (!wish.compares)
+    wish.overtaken_at = [this] {
+      const Lock lock(mutex_);
+      return overtaken_ns_;
+    };
+  if (const Lock lock(mutex_); overtaken_ns_) wish.end_ns = ended_ns_;
+
+  Step part = order.step;
+  part.began_us = tracker.looked_ns() / 1000;
+  auto found = tracker.look(scanner_, wish, cancel);
+  if (!found) return (kept_.reset(), std::unexpected(found.error()));
+  part.ended_us = tracker.looked_ns() / 1000;
+  part.changes = std::move(found->changes);
+  if (const auto& large = found->newly_too_large; !large.empty()) {
     options_.notify(fmt::format("Undo leaves out {} over {}: {}", counted(large.size(), "file"),
                                 byte_size(max_file_bytes), excerpt(join(large, ", "), 1000)));
   }
-  const auto failure = scanner_.save(listing.entries, earlier.listed, cancel);
-  const std::int64_t saved_us = now_ns() / 1000;
-  const std::string document = encode(
-      {{"type", "listing"}, {"over_limit", listing.over_limit}, {"began_us", began_ns / 1000}, {"saved_us", saved_us}},
-      listing.entries);
-  latest_is_stale_ = latest.rechecked || listing.entries != earlier.listed;
 
+  // After a kill, the next adze compares the files with these.
+  const Json head = {{"type", is_first ? "listing" : "update"},
+                     {"began_us", part.ended_us},
+                     {"idle", !order.goes_on_counting},
+                     {"round", part.round},
+                     {"title", part.title}};
+  const std::string document = encode(head, is_first ? tracker.listing() : found->updates);
   const Lock lock(mutex_);
-  start_.before.listed = std::move(listing.entries);
-  start_.before.time_ns = began_ns;
-  start_.over_limit = listing.over_limit;
-  start_.saved_us = saved_us;
+  if (!part.changes.empty()) TRY(add_step(std::move(part), Json::object()));
   TRY(append(document));
-  told_of_failure_ = failure.has_value();
-  if (failure) return std::unexpected(*failure);
+  if (found->failure) return std::unexpected(*found->failure);
   return {};
 }
 
-void Recording::send_heartbeats(const Cancel& cancel) {
-  Lock lock(mutex_);
-  while (!changed_.wait_for(lock, cancel, heartbeat, [&]() REQUIRES(mutex_) { return ended_ns_.has_value(); }) &&
-         !cancel.stop_requested()) {
-    if (calls_ > 0) mark_time();
-  }
+Result<> Recording::add_step(Step part, const Json& head) {
+  const std::string document = encode(part, head);
+  add_part(steps_, std::move(part));
+  return append(document);
 }
 
-// Once the turn has ended, only this thread touches `start_`.
-Result<> Recording::record_changes(const Cancel& cancel) {
-  Record record{turn_.id, start_.head};
-  record.head["saved_us"] = start_.saved_us;
-  record.head["ended_us"] = now_ns() / 1000;
-  Listing now = TRY(save_present(scanner_, start_.before.listed, start_.over_limit, cancel));
-  if (now.failure && !told_of_failure_) {
-    options_.notify("Undo cannot take back all that this turn made: " + now.failure->message);
+Result<> Recording::write_record(const Cancel& cancel) {
+  Lock lock(mutex_);
+  Record record = record_of(turn_.id, head_, std::move(steps_));
+  lock.unlock();
+  if (kept_) {
+    if (const std::string commit = head_commit(project_root(workspace_.root())); commit != commit_)
+      record.head["commit"] = commit;
+    // The listing only saves time, so its failure must not cost the turn its record.
+    const bool is_stored = (!kept_->tracker.take_whether_changed() && kept_->latest == store_.version_of_latest()) ||
+                           store_.set_latest(kept_->tracker.listing());
+    kept_->latest = store_.version_of_latest();
+    if (is_stored) shelf_ = std::move(kept_);
   }
-  // That only saves time, so its failure must not cost the turn its record.
-  if (latest_is_stale_ || now.entries != start_.before.listed) (void)store_.set_latest(now);
-  std::optional<std::int64_t> end_ns;
-  if (const Lock lock(mutex_); ended_in_background_) end_ns = ended_ns_;
-  record.changes = TRY(changes_since(start_.before, std::move(now.entries), end_ns, scanner_, cancel));
-  start_ = {};
   TRY(record_end(store_, record));
-  return prune_when_due(store_, options_.retention, record.changes, cancel);
+  return prune_when_due(store_, options_.retention, record.steps, cancel);
 }
 
 Result<> Recording::append(const std::string& document) {
@@ -159,71 +170,104 @@ Result<> Recording::append(const std::string& document) {
 
 // The file's time tells the next adze until when a killed turn may have changed files.
 void Recording::mark_time() const {
+  const bool at_work = !calls_.empty() || (counting_ && !overtaken_ns_);
   (void)os::entry::set_modified(turn_.file.get(),
-                                calls_ > 0 ? now_ns() + life_after_heartbeat.count() : idle_since_ns_);
+                                at_work ? os::now_ns() + life_after_heartbeat.count() : idle_since_ns_);
 }
 
 Result<> Recording::describe(const Turn& turn, const Link& link) {
   const Lock lock(mutex_);
-  start_.head = {{"type", "turn"},      {"time", unix_time()}, {"session", turn.session}, {"prompt_id", turn.prompt_id},
-                 {"title", turn.title}, {"beside", beside_}};
-  if (!link.key.empty()) start_.head["key"] = link.key;
-  for (const Path& other : link.others) start_.head["folders"].push_back(escaped_name(other.native()));
-  return append(encode(start_.head));
+  head_.update({{"type", "turn"},
+                {"time", unix_time()},
+                {"session", turn.session},
+                {"prompt_id", turn.prompt_id},
+                {"title", turn.title},
+                {"ignored_bytes", options_.ignored_bytes}});
+  if (!link.key.empty()) head_["key"] = link.key;
+  for (const Path& other : link.others) head_["folders"].push_back(escaped_name(other.native()));
+  return append(encode(head_));
 }
 
-Result<> Recording::save_named(const std::string& path, const Cancel& cancel) {
-  {
-    const Lock lock(mutex_);
-    const State state = start_.before.at(path).state;
-    if (start_.before.named.contains(path) && state.known() && !state.is_folder()) return {};
-  }
-  Manifest saved = TRY(scanner_.save_named(path, cancel));
-  const auto named = std::ranges::find(saved, path, &Entry::path);
-  if (named == saved.end()) return {};
-  const std::string document = encode({{"type", "named"}, {"named", named - saved.begin()}}, saved);
-  const Lock lock(mutex_);
-  TRY(append(document));
-  start_.before.add_named(path, saved);
-  return {};
-}
-
-Result<> Recording::enter_call(std::span<const std::string> named, const Cancel& cancel) {
+Result<> Recording::enter_call(const Call& call, const Cancel& cancel) {
   Lock lock(mutex_);
-  const bool ready = changed_.wait_until(lock, cancel, release_at_, [&]() REQUIRES(mutex_) { return checkpointed_; });
-  if (cancel.stop_requested()) return cancelled();
-  const bool first_to_go_ahead = !ready && !released_ns_;
-  if (first_to_go_ahead) released_ns_ = now_ns();
+  last_call_ = call;
+  // Listed at once, so that a call that ends meanwhile does not stop the counting.
+  OpenCall& open = calls_[call.id] = {call};
+  if (call.runs_code || counting_) order_look(call, true);
+  const bool must_tell = !await_jobs(lock, cancel) && !cancel.stop_requested() && !std::exchange(told_of_delay_, true);
   lock.unlock();
-  if (first_to_go_ahead) {
+  if (must_tell)
     options_.notify(
         "The checkpoint for undo goes on in the background. Until it is done, undo may miss what commands change.");
-  }
-  for (const std::string& path : named) TRY(save_named(path, cancel));
+
+  const Result<> saved = [&]() -> Result<> {
+    open.began_us = now_us();
+    for (const std::string& path : call.named) {
+      const Manifest& entries = open.saved.emplace_back(TRY(scanner_.save_named(path, cancel)));
+      const auto place = std::ranges::find(entries, path, &Entry::path) - entries.begin();
+      const std::string document =
+          encode({{"type", "named"}, {"named", place}, {"call", call.id}, {"round", call.round}, {"title", call.title}},
+                 entries);
+      const Lock appending(mutex_);
+      TRY(append(document));
+    }
+    return cancel.stop_requested() ? cancelled() : Result<>();
+  }();
+  if (!saved) open.saved.clear();
+  if (!saved) leave_call(call.id, false);
   lock.lock();
-  ++calls_;
   mark_time();
-  return {};
+  return saved;
 }
 
-void Recording::leave_call() {
-  const Lock lock(mutex_);
-  --calls_;
-  idle_since_ns_ = now_ns();
+void Recording::leave_call(std::int64_t id, bool children_run) {
+  Lock lock(mutex_);
+  const OpenCall& open = calls_.at(id);
+  const Call call = open.call;
+  lock.unlock();
+  std::vector<Step> parts;
+  for (std::size_t place = 0; place < open.saved.size(); ++place) {
+    // Where the new content cannot be saved, undo names the path as such.
+    const std::string& path = call.named[place];
+    const Manifest now =
+        scanner_.save_named(path, {}).value_or(Manifest{{.path = path, .state = {Kind::unsaved}, .stamp = 1}});
+    add_part(parts, {call.round, call.title, open.began_us, now_us(), changes_by_tool(open.saved[place], now)});
+  }
+
+  lock.lock();
+  Step part = parts.empty() ? Step() : std::move(parts.front());
+  if (counting_ && !part.changes.empty()) {
+    post([this, changes = part.changes](const Cancel&) {
+      if (kept_) kept_->tracker.learn(changes);
+      return Result<>();
+    });
+  }
+  // The record is written from memory, so only a kill would miss this.
+  if (!call.named.empty()) (void)add_step(std::move(part), {{"call", id}});
+  calls_.erase(id);
+  const bool others_run = std::ranges::any_of(calls_, [](const auto& other) { return other.second.call.runs_code; });
+  if (call.runs_code || counting_ != (children_run || others_run)) order_look(call, children_run || others_run);
+  idle_since_ns_ = os::now_ns();
+  await_jobs(lock, {});
   mark_time();
 }
 
 void Recording::end() {
   Lock lock(mutex_);
-  ended_ns_ = now_ns();
-  changed_.notify_all();
-  ended_in_background_ =
-      !checkpointed_ || !changed_.wait_for(lock, options_.timeout, [&]() REQUIRES(mutex_) { return done_; });
+  ended_ns_ = os::now_ns();
+  if (counting_) order_look(last_call_, false);
+  post([this](const Cancel& cancel) -> Result<> {
+    const Result<> written = write_record(cancel);
+    if (!written && !cancel.stop_requested())
+      options_.notify("The checkpoints could not be brought up to date: " + written.error().message);
+    return {};
+  });
+  await_jobs(lock, {});
 }
 
 bool Recording::is_done() const {
   const Lock lock(mutex_);
-  return done_;
+  return ended_ns_ && jobs_.empty();
 }
 
 }  // namespace adze::undo

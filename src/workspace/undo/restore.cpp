@@ -58,6 +58,17 @@ class Restorer {
     });
   }
 
+  // Brings a file without a saved copy from the path of `source` to that of `target`.
+  Result<> move(const Change& source, const Change& target) const {
+    TRY(expect(source, source.before));
+    const os::Folder from = TRY(workspace_.folder().open_folder(std::string(parent_of(source.path))));
+    return edit_parent(workspace_, target.path, cancel_, [&](int folder, const std::string& name) -> Result<> {
+      TRY(expect(target, target.before));
+      if (target.before.kind != Kind::absent) TRY(os::entry::remove(folder, name));
+      return os::entry::move(from.fd(), last_name(source.path), folder, name);
+    });
+  }
+
   // Last, since a folder's own mode may keep anyone from filling it.
   Result<> close(const Change& step) const {
     if (!step.after.is_folder()) return {};
@@ -99,16 +110,52 @@ class Restorer {
   std::set<Digest> wanted_;  // the contents that the steps put in place
 };
 
+// Makes the moves among the steps, and gives what is left to do.
+std::vector<Change> after_moves(const Restorer& restorer, std::span<const Change> given, Restored& restored) {
+  std::vector<Change> steps(given.begin(), given.end());
+  std::map<Digest, Change*> sources;
+  for (Change& step : steps) {
+    if (step.before.kind == Kind::moved) sources[step.before.digest] = &step;
+  }
+  for (Change& step : sources.empty() ? std::span<Change>() : steps) {
+    if (step.before.kind == Kind::absent && step.after.is_folder() && restorer.put(step))
+      step.before = {Kind::folder, owner_may_all};
+  }
+  // One file may have to make room for the next.
+  for (bool any = true; std::exchange(any, false);) {
+    for (Change& target : steps) {
+      const bool is_due =
+          target.after.kind == Kind::moved && target.before.kind != Kind::moved && !target.before.is_folder();
+      const auto source = is_due ? sources.extract(target.after.digest) : decltype(sources)::node_type();
+      if (!source || !restorer.move(*source.mapped(), target)) continue;
+      source.mapped()->before = {Kind::absent};
+      target.before = target.after;
+      any = true;
+    }
+  }
+  std::erase_if(steps, [&](const Change& step) {
+    const bool is_move = step.before.kind == Kind::moved || step.after.kind == Kind::moved;
+    if (is_move && step.before != step.after) restored.left_alone[step.path] = "it could not be moved back";
+    return is_move;
+  });
+  return steps;
+}
+
 }  // namespace
 
 State present_state(const Scanner& scanner, const Change& change) {
+  if (change.before.kind == Kind::moved || change.after.kind == Kind::moved) {
+    const State moved = as_moved(scanner.look_at(change.path));
+    return moved == change.before || moved == change.after ? moved : scanner.examine(change.path).state;
+  }
   return scanner.examine(change.path, std::max({max_file_bytes, change.before.size, change.after.size})).state;
 }
 
-Result<Restored> restore(const Workspace& workspace, const Contents& contents, std::span<const Change> steps,
+Result<Restored> restore(const Workspace& workspace, const Contents& contents, std::span<const Change> all,
                          const Cancel& cancel) {
-  const Restorer restorer(workspace, contents, steps, cancel);
+  const Restorer restorer(workspace, contents, all, cancel);
   Restored restored;
+  const std::vector<Change> steps = after_moves(restorer, all, restored);
   const auto pass = [&](const auto& ordered, auto action) -> Result<> {
     for (const Change& step : ordered) {
       if (cancel.stop_requested()) return cancelled();

@@ -15,9 +15,9 @@ struct Restored {
 // The state of a path now, saved. A file that is as large as either side of the change is read whatever its size.
 State present_state(const Scanner& scanner, const Change& change);
 
-// Brings each path from `before` to `after`, unless it is no longer `before`. `steps` are sorted by path, and all their
-// states are known. Fails only when it is cancelled.
-Result<Restored> restore(const Workspace& workspace, const Contents& contents, std::span<const Change> steps,
+// Brings each path from `before` to `after`, unless it is no longer `before`. The changes are sorted by path, and all
+// their states can return. Fails only when it is cancelled.
+Result<Restored> restore(const Workspace& workspace, const Contents& contents, std::span<const Change> all,
                          const Cancel& cancel);
 
 // Removes what a restore of these paths left when it was killed.

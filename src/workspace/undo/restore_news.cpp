@@ -24,7 +24,7 @@ Result<> note_restore(const Store& store, std::span<const std::string> paths, bo
   }
   Json::array_t restores = noted_restores(store.path());
   if (restores.size() >= most_restores_kept) restores.erase(restores.begin());
-  restores.push_back({{"time_us", now_ns() / 1000}, {"redo", redo}, {"count", paths.size()}, {"paths", names}});
+  restores.push_back({{"time_us", os::now_ns() / 1000}, {"redo", redo}, {"count", paths.size()}, {"paths", names}});
   return os::replace_file(store.path() / "restores", dump({{"version", format_version}, {"restores", restores}}),
                           os::Durable::no);
 }

@@ -1,37 +1,29 @@
-// Reading the workspace into a manifest. It takes two steps, a quick listing and then the saving of contents, so that
-// the listing is true even when commands start before the saving ends. Thread-safe.
+// Looks at single paths of the workspace, and saves their contents. Thread-safe.
 #pragma once
 
 #include <optional>
 
+#include "os/listing.hpp"
 #include "workspace/undo/contents.hpp"
-#include "workspace/undo/undo.hpp"
+#include "workspace/workspace.hpp"
 
 namespace adze::undo {
 
 // What a restore writes before it renames. No checkpoint holds it.
 inline const std::string staged_name = ".adze-undo-staged";
 
-// Whether a file of this change time might still change, after `time_ns`, without getting another.
-bool is_racy(std::int64_t changed_ns, std::int64_t time_ns);
-
-struct Listing {
-  Manifest entries;  // without digests
-  bool over_limit = false;
-  std::optional<Error> failure;  // why some of them became `unsaved`, once they are saved
-};
+// Without a digest.
+Entry stamped_entry(std::string_view path, const os::EntryStamp& stamp, std::uint64_t size_limit = max_file_bytes);
+// By which a file without a saved copy is known under another name.
+inline State as_moved(const Entry& entry) { return {Kind::moved, 0, entry.state.size, {entry.identity, 0}}; }
 
 class Scanner {
  public:
-  Scanner(const Workspace& workspace, const Contents& contents, std::size_t file_limit = max_files);
+  Scanner(const Workspace& workspace, const Contents& contents) : workspace_(workspace), contents_(contents) {}
 
-  // All that git would not ignore. `in_order` is slower, and past the limit it picks the same files each time.
-  Result<Listing> list(bool in_order, const Cancel& cancel) const;
-  // Fills in the digests, from `earlier` where it is settled and has the same stamp. A file that cannot be saved, is no
-  // longer as listed or is cancelled becomes `unsaved`. Gives the first failure that was the store's.
-  std::optional<Error> save(Manifest& entries, const Manifest& earlier, const Cancel& cancel,
-                            Need need = Need::routine) const;
-
+  // Fills in the digest of each entry that is not settled. A file that cannot be saved, is no longer as listed or is
+  // cancelled becomes `unsaved`. Gives the first failure that was the store's.
+  std::optional<Error> save(Manifest& entries, const Cancel& cancel, Need need) const;
   // Saves a path that a tool names, ignored or not, with the folders above it and all that is in it.
   Result<Manifest> save_named(const std::string& path, const Cancel& cancel) const;
   // Saves one path as it is now.
@@ -42,14 +34,15 @@ class Scanner {
   bool is_older_than(const std::string& path, std::int64_t time_ns) const;
 
  private:
-  Result<Listing> list_from(const std::string& start, bool in_order, const Cancel& cancel) const;
+  Result<> add_contents(Manifest& entries, const Cancel& cancel) const;
   Result<> save_one(Entry& entry, Need need) const;
-  bool is_own(std::string_view path) const;
 
   const Workspace& workspace_;
   const Contents& contents_;
-  std::size_t file_limit_;
-  std::vector<std::string> own_folders_;  // adze's, and those with checkpoints of their own
 };
+
+// Why a checkpoint could not save all that is in this folder; nothing when it could.
+Result<std::optional<std::string>> why_not_saved(const Workspace& workspace, const std::string& folder,
+                                                 const Cancel& cancel);
 
 }  // namespace adze::undo

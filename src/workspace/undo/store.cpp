@@ -13,7 +13,31 @@ constexpr std::string_view open_suffix = ".open";
 
 std::string numbered(std::int64_t id, std::string_view suffix) { return fmt::format("{}{}", id, suffix); }
 
+// What a rename keeps. The time tells it from a later folder that got the same inode.
+std::string identity_of(const Workspace& workspace) {
+  const int folder = workspace.folder().fd();
+  return fmt::format("{}-{}", os::stamp_entry(folder, ".").value_or(os::EntryStamp()).inode,
+                     os::birth_ns(folder, ".").value_or(0));
+}
+
+std::string short_file(const Path& path) { return os::read_regular_file(path, 100).value_or(""); }
+
 }  // namespace
+
+std::string encode(const Step& step, Json head) {
+  head.update({{"type", "step"},
+               {"round", step.round},
+               {"title", step.title},
+               {"began_us", step.began_us},
+               {"ended_us", step.ended_us}});
+  return encode(std::move(head), as_entries(step.changes));
+}
+
+Step step_in(const Document& document) {
+  const Json& head = document.head;
+  return {integer_at(head, "round"), text_at(head, "title"), integer_at(head, "began_us"), integer_at(head, "ended_us"),
+          as_changes(document.entries)};
+}
 
 Result<std::vector<Document>> read_documents(int fd) { return decode(TRY(os::read_all(fd, std::size_t{1} << 30))); }
 
@@ -21,7 +45,21 @@ Result<std::vector<Document>> read_documents(int fd) { return decode(TRY(os::rea
 Path Store::root() { return os::data_folder() / "checkpoints" / fmt::format("v{}", format_version); }
 
 Path Store::folder_for(const Workspace& workspace) {
-  return root() / content_hash(workspace.root().native()).substr(0, 16);
+  Path folder = root() / content_hash(workspace.root().native()).substr(0, 16);
+  if (os::exists(folder)) return folder;
+  const std::string identity = identity_of(workspace);
+  const std::string earlier = short_file(owners() / identity);
+  std::error_code stays;
+  if (!earlier.empty() && short_file(root() / earlier / "owner") == identity)
+    std::filesystem::rename(root() / earlier, folder, stays);
+  return folder;
+}
+
+void Store::note_owner(const Workspace& workspace) const {
+  const std::string identity = identity_of(workspace);
+  for (const auto& [file, text] : {std::pair(path_ / "owner", identity), {owners() / identity, path_.filename()}}) {
+    if (short_file(file) != text) (void)os::replace_file(file, text, os::Durable::no);  // only a rename would miss it
+  }
 }
 
 Result<Store> Store::open(const Path& folder) {
@@ -79,27 +117,31 @@ std::vector<OpenTurn> Store::claim_open_turns() const {
 // If it fails, the turn is closed once more later.
 void Store::close_turn(std::int64_t id) const { (void)os::entry::remove(folder_.fd(), numbered(id, open_suffix)); }
 
-std::optional<Document> Store::read(const std::string& name) const {
+std::vector<Document> Store::read(const std::string& name) const {
   const auto file = folder_.open_to_read(name);
-  if (!file) return std::nullopt;
-  auto documents = read_documents(file->get());
-  if (!documents || documents->empty()) return std::nullopt;
-  return std::move(documents->front());
+  auto documents = file ? read_documents(file->get()) : std::unexpected(file.error());
+  return documents ? std::move(*documents) : std::vector<Document>();
 }
 
 std::vector<Record> Store::records() const {
   std::vector<Record> records;
   for (const std::int64_t id : record_ids()) {
-    if (auto document = read(numbered(id, record_suffix))) {
-      records.push_back({id, std::move(document->head), as_changes(document->entries)});
-    }
+    std::vector<Document> documents = read(numbered(id, record_suffix));
+    if (documents.empty()) continue;
+    Record& record = records.emplace_back(id, std::move(documents[0].head), as_changes(documents[0].entries));
+    std::ranges::transform(std::span(documents).subspan(1), std::back_inserter(record.steps), step_in);
+    // The first release kept no steps.
+    if (record.steps.empty() && !record.is_undo())
+      record.steps = {{0, text_at(record.head, "title"), integer_at(record.head, "saved_us"),
+                       integer_at(record.head, "ended_us", INT64_MAX), record.changes}};
   }
   return records;
 }
 
 Result<> Store::write(const Record& record, os::Durable durable) const {
-  TRY(os::replace_file(path_ / numbered(record.id, record_suffix), encode(record.head, as_entries(record.changes)),
-                       durable));
+  std::string bytes = encode(record.head, as_entries(record.changes));
+  for (const Step& step : record.steps) bytes += encode(step);
+  TRY(os::replace_file(path_ / numbered(record.id, record_suffix), bytes, durable));
   return durable == os::Durable::yes ? os::sync(folder_.fd()) : Result<>();
 }
 
@@ -107,21 +149,23 @@ Result<> Store::remove_record(std::int64_t id) const {
   return os::entry::remove(folder_.fd(), numbered(id, record_suffix));
 }
 
-Latest Store::latest() const {
-  auto document = read("latest");
-  if (!document) return {};
-  Latest latest{std::move(document->entries), flag_at(document->head, "over_limit"),
-                text_at(document->head, "boot") != os::entry::boot_id()};
+Manifest Store::latest() const {
+  std::vector<Document> documents = read("latest");
+  if (documents.empty()) return {};
   // A power failure may have kept this file and lost copies that it names.
-  if (latest.rechecked) {
-    for (Entry& entry : latest.entries) entry.settled = entry.settled && contents_.holds(entry.state);
+  if (text_at(documents[0].head, "boot") != os::entry::boot_id()) {
+    for (Entry& entry : documents[0].entries) entry.settled = entry.settled && contents_.holds(entry.state);
   }
-  return latest;
+  return std::move(documents[0].entries);
 }
 
-Result<> Store::set_latest(const Listing& listing) const {
-  const Json head = {{"type", "listing"}, {"boot", os::entry::boot_id()}, {"over_limit", listing.over_limit}};
-  return os::replace_file(path_ / "latest", encode(head, listing.entries), os::Durable::no);
+os::EntryStamp Store::version_of_latest() const {
+  return os::stamp_entry(folder_.fd(), "latest").value_or(os::EntryStamp());
+}
+
+Result<> Store::set_latest(const Manifest& listing) const {
+  return os::replace_file(path_ / "latest", encode({{"type", "listing"}, {"boot", os::entry::boot_id()}}, listing),
+                          os::Durable::no);
 }
 
 }  // namespace adze::undo

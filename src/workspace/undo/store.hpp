@@ -4,6 +4,7 @@
 #include "workspace/undo/contents.hpp"
 #include "workspace/undo/format.hpp"
 #include "workspace/undo/scan.hpp"
+#include "workspace/undo/steps.hpp"
 
 namespace adze::undo {
 
@@ -12,15 +13,9 @@ struct Record {
   std::int64_t id = 0;
   Json head;
   std::vector<Change> changes;
+  std::vector<Step> steps;  // of a turn
 
   bool is_undo() const { return text_at(head, "type") == "undo"; }
-};
-
-// The newest listing that was saved. It spares reading the files that have not changed since.
-struct Latest {
-  Manifest entries;
-  bool over_limit = false;
-  bool rechecked = false;  // it is from before the machine last started
 };
 
 // The file of a turn that has not been recorded as ended. Whoever works on it holds its lock.
@@ -34,7 +29,12 @@ class Store {
  public:
   // Holds a folder for each workspace.
   static Path root();
+  // For each workspace, by its inode, a file that names its store.
+  static Path owners() { return root().parent_path() / "owners"; }
+  // The store of a workspace that was renamed is moved there first.
   static Path folder_for(const Workspace& workspace);
+  // Lets the store be found after the workspace has been renamed.
+  void note_owner(const Workspace& workspace) const;
   // Makes it if need be.
   static Result<Store> open(const Path& folder);
 
@@ -55,20 +55,24 @@ class Store {
   Result<> write(const Record& record, os::Durable durable) const;
   Result<> remove_record(std::int64_t id) const;
 
-  Latest latest() const;
-  Result<> set_latest(const Listing& listing) const;
+  // The newest listing that was saved. It spares reading the files that have not changed since, and keeps their copies.
+  Manifest latest() const;
+  os::EntryStamp version_of_latest() const;
+  Result<> set_latest(const Manifest& listing) const;
 
  private:
   Store(Path path, os::Folder folder, Contents contents)
       : path_(std::move(path)), folder_(std::move(folder)), contents_(std::move(contents)) {}
   std::vector<std::int64_t> ids_ending(std::string_view suffix) const;
-  std::optional<Document> read(const std::string& name) const;
+  std::vector<Document> read(const std::string& name) const;
 
   Path path_;
   os::Folder folder_;
   Contents contents_;
 };
 
+std::string encode(const Step& step, Json head = Json::object());
+Step step_in(const Document& document);
 // The documents of one of the store's files.
 Result<std::vector<Document>> read_documents(int fd);
 

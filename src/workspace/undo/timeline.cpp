@@ -10,25 +10,27 @@
 namespace adze::undo {
 namespace {
 
-std::vector<Change> changes_as_one(std::vector<const Record*> turns) {
-  std::map<std::string_view, Change> merged;
-  std::ranges::sort(turns, {}, [](const Record* turn) { return integer_at(turn->head, "saved_us"); });
+std::vector<Change> changes_as_one(const std::vector<const Record*>& turns) {
+  std::vector<const Step*> steps;
   for (const Record* turn : turns) {
-    for (const Change& change : turn->changes) merged.try_emplace(change.path, change);
+    for (const Step& step : turn->steps) steps.push_back(&step);
   }
-  // One that was killed, or still runs, was looked at last.
-  std::ranges::sort(turns, {}, [](const Record* turn) { return integer_at(turn->head, "ended_us", INT64_MAX); });
-  for (const Record* turn : turns) {
-    for (const Change& change : turn->changes) {
-      Change& whole = merged[change.path];
-      whole.after = change.after;
-      whole.origin = std::max(whole.origin, change.origin);
-    }
-  }
-  std::vector<Change> changes;
-  changes.reserve(merged.size());
-  for (auto& [path, change] : merged) changes.push_back(std::move(change));
-  return changes;
+  return changes_over(std::move(steps));
+}
+
+// An undo of less than a whole turn names the turn, and its rounds or its paths.
+void take_out(Record& turn, const Json& part) {
+  const auto& rounds = list_at(part, "rounds");
+  std::erase_if(turn.steps, [&](const Step& step) { return std::ranges::count(rounds, Json(step.round)) > 0; });
+  std::set<std::string> paths;
+  for (const std::string& name : texts_of(at(part, "paths"))) paths.insert(unescaped_name(name));
+  for (Step& step : turn.steps)
+    std::erase_if(step.changes, [&](const Change& change) { return paths.contains(change.path); });
+  turn.changes = changes_over(turn.steps);
+}
+
+bool has_steps(const Record& turn) {
+  return std::ranges::any_of(turn.steps, [](const Step& step) { return !changes_over({&step}).empty(); });
 }
 
 }  // namespace
@@ -45,7 +47,14 @@ Result<Timeline> Timeline::load(const Workspace& workspace, const Cancel& cancel
     Timeline its = TRY(load_alone(*other, cancel));
     timeline.others.push_back(std::make_shared<const OtherFolder>(OtherFolder{std::move(*other), std::move(its)}));
   }
-  std::erase_if(timeline.turns, [&](const Record& turn) { return timeline.summary(turn).paths == 0; });
+  std::erase_if(timeline.turns, [&](const Record& turn) {
+    const auto all = timeline.in_all_folders(workspace, turn);
+    if (std::ranges::any_of(all, [](const auto& each) { return has_steps(*each.second); })) return false;
+    const bool taken_back =
+        std::ranges::any_of(all, [](const auto& each) { return flag_at(each.second->head, "in_parts"); });
+    if (taken_back) timeline.undone.insert(turn.id);
+    return !taken_back;
+  });
   return timeline;
 }
 
@@ -63,21 +72,23 @@ Result<Timeline> Timeline::load_alone(const Workspace& workspace, const Cancel& 
   if (!os::exists(folder)) return timeline;
   const os::Fd lock = TRY(Store::lock(folder, cancel));
   const Store store = TRY(Store::open(folder));
-  const Scanner scanner(workspace, store.contents());
+
   std::map<std::int64_t, Record, std::greater<>> records;
   for (const OpenTurn& turn : store.claim_open_turns()) {
-    if (!turn.running) {
-      TRY(recover(turn, store, scanner, cancel));
-    } else if (Record record = TRY(record_so_far(turn, scanner, cancel));
-               !record.changes.empty() || record.head.contains("folders")) {
-      records[turn.id] = std::move(record);
-    }
+    Record record = TRY(read_open_turn(turn, workspace, store, cancel));
+    if (turn.running && is_worth_keeping(record)) records[turn.id] = std::move(record);
   }
   for (Record& record : store.records()) records[record.id] = std::move(record);
   for (auto& [id, record] : records) {
     if (text_at(record.head, "progress") != progress::started) {
       for (const Json& turn : list_at(record.head, "turns")) {
         if (turn.is_number_integer()) timeline.undone.insert(turn.get<std::int64_t>());
+      }
+      for (const Json& part : list_at(record.head, "parts")) {
+        const auto turn = records.find(integer_at(part, "turn"));
+        if (turn == records.end() || turn->first >= id) continue;
+        take_out(turn->second, part);
+        turn->second.head["in_parts"] = true;
       }
     }
     (record.is_undo() ? timeline.undos : timeline.turns).push_back(std::move(record));
@@ -93,22 +104,39 @@ std::vector<const Record*> Timeline::in_force() const {
   return records;
 }
 
-Turn Timeline::summary(const Record& turn) const {
+std::vector<std::pair<const Workspace*, const Record*>> Timeline::in_all_folders(const Workspace& workspace,
+                                                                                 const Record& turn) const {
+  std::vector<std::pair<const Workspace*, const Record*>> all = {{&workspace, &turn}};
+  for (const auto& other : others) {
+    if (const Record* linked = other->timeline.linked_to(turn)) all.emplace_back(&other->workspace, linked);
+  }
+  return all;
+}
+
+Turn Timeline::summary(const Workspace& workspace, const Record& turn) const {
   std::string state = "done";
   if (flag_at(turn.head, "killed")) state = "killed";
   if (flag_at(turn.head, "running")) state = "running";
   if (undone.contains(turn.id)) state = "undone";
-  std::size_t paths = turn.changes.size();
-  for (const auto& other : others) {
-    if (const Record* linked = other->timeline.linked_to(turn)) paths += linked->changes.size();
+  std::size_t paths = 0;
+  std::map<std::int64_t, StepSummary> rounds;
+  for (const auto& [folder, record] : in_all_folders(workspace, turn)) {
+    paths += record->changes.size();
+    for (const Step& step : record->steps) {
+      for (const Change& change : changes_over({&step}))
+        rounds.try_emplace(step.round, step.title).first->second.paths.push_back(folder->name_of(change.path));
+    }
   }
+  std::vector<StepSummary> steps;
+  for (auto& [round, step] : rounds) steps.push_back(std::move(step));
   return {.id = turn.id,
           .time = integer_at(turn.head, "time"),
           .session = text_at(turn.head, "session"),
           .prompt_id = text_at(turn.head, "prompt_id"),
           .title = text_at(turn.head, "title"),
           .paths = paths,
-          .state = std::move(state)};
+          .state = std::move(state),
+          .steps = std::move(steps)};
 }
 
 std::vector<std::vector<Change>> changes_of(std::span<const Record* const> turns) {
@@ -124,14 +152,6 @@ std::vector<std::vector<Change>> changes_of(std::span<const Record* const> turns
     if (turn->id <= oldest) changes.push_back(changes_as_one(std::exchange(together, {})));
   }
   return changes;
-}
-
-Result<std::vector<Turn>> list_turns(const Workspace& workspace, const Cancel& cancel) {
-  const Timeline timeline = TRY(Timeline::load(workspace, cancel));
-  std::vector<Turn> turns;
-  turns.reserve(timeline.turns.size());
-  for (const Record& turn : timeline.turns) turns.push_back(timeline.summary(turn));
-  return turns;
 }
 
 }  // namespace adze::undo

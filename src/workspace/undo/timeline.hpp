@@ -4,6 +4,7 @@
 #include <set>
 
 #include "workspace/undo/store.hpp"
+#include "workspace/undo/turn.hpp"
 
 namespace adze::undo {
 
@@ -17,7 +18,7 @@ inline constexpr std::string_view done = "done";
 struct OtherFolder;
 
 struct Timeline {
-  std::vector<Record> turns;  // newest first, as are the undos
+  std::vector<Record> turns;  // newest first, as are the undos; without the steps and paths that were taken back
   std::vector<Record> undos;
   std::set<std::int64_t> undone;
   std::vector<std::shared_ptr<const OtherFolder>> others;  // the added folders of these turns
@@ -31,7 +32,10 @@ struct Timeline {
   const Record* linked_to(const Record& record) const;
   // Those that are not undone, newest first.
   std::vector<const Record*> in_force() const;
-  Turn summary(const Record& turn) const;
+  // The same turn in each of its folders.
+  std::vector<std::pair<const Workspace*, const Record*>> in_all_folders(const Workspace& workspace,
+                                                                         const Record& turn) const;
+  Turn summary(const Workspace& workspace, const Record& turn) const;
 };
 
 struct OtherFolder {

@@ -4,17 +4,17 @@
 
 namespace adze::undo {
 
-Result<std::unique_ptr<TurnRecording>> TurnRecording::start(const FolderSet& folders, const RecordingOptions& options,
+Result<std::unique_ptr<TurnRecording>> TurnRecording::start(const FolderSet& folders, TrackerShelves& shelves,
+                                                            const RecordingOptions& options,
                                                             const std::function<Turn()>& describe,
                                                             const Cancel& cancel) {
   auto made = std::make_unique<TurnRecording>(folders);
   Link link;
   for (const Workspace* folder : folders.writable()) {
-    made->recordings_.emplace_back(folder, TRY(Recording::start(*folder, options, cancel)));
+    made->recordings_.emplace_back(folder, TRY(Recording::start(*folder, shelves[folder], options, cancel)));
     if (folder != &folders.main()) link.others.push_back(folder->root());
   }
   if (!link.others.empty()) link.key = random_hex(16);
-  // This may search the session's log, so it is asked while the checkpoints are being taken.
   const Turn turn = describe();
   for (const auto& [folder, recording] : made->recordings_) {
     TRY(recording->describe(turn, folder == &folders.main() ? link : Link{link.key}));
@@ -22,23 +22,25 @@ Result<std::unique_ptr<TurnRecording>> TurnRecording::start(const FolderSet& fol
   return made;
 }
 
-Result<> TurnRecording::enter_call(std::span<const std::string> named, const Cancel& cancel) {
+Result<> TurnRecording::enter_call(const Call& call, const Cancel& cancel) {
   std::map<const Workspace*, std::vector<std::string>> paths;
-  for (const std::string& name : named) {
+  for (const std::string& name : call.named) {
     ResolvedPath path = folders_.locate(name);
     paths[path.folder].push_back(std::move(path.beneath));
   }
   for (auto next = recordings_.begin(); next != recordings_.end(); ++next) {
-    const Result<> entered = next->second->enter_call(paths[next->first], cancel);
+    Call here = call;
+    here.named = paths[next->first];
+    const Result<> entered = next->second->enter_call(here, cancel);
     if (entered) continue;
-    std::for_each(recordings_.begin(), next, [](const auto& each) { each.second->leave_call(); });
+    std::for_each(recordings_.begin(), next, [&](const auto& each) { each.second->leave_call(call.id, false); });
     return entered;
   }
   return {};
 }
 
-void TurnRecording::leave_call() {
-  for (const auto& [folder, recording] : recordings_) recording->leave_call();
+void TurnRecording::leave_call(std::int64_t id, bool children_run) {
+  for (const auto& [folder, recording] : recordings_) recording->leave_call(id, children_run);
 }
 
 void TurnRecording::end() {

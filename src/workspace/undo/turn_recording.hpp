@@ -6,16 +6,19 @@
 
 namespace adze::undo {
 
+using TrackerShelves = std::map<const Workspace*, TrackerShelf>;
+
 class TurnRecording {
  public:
-  // Starts their checkpoints. `folders` must outlive the recording.
-  static Result<std::unique_ptr<TurnRecording>> start(const FolderSet& folders, const RecordingOptions& options,
+  // `folders` and `shelves` must outlive the recording.
+  static Result<std::unique_ptr<TurnRecording>> start(const FolderSet& folders, TrackerShelves& shelves,
+                                                      const RecordingOptions& options,
                                                       const std::function<Turn()>& describe, const Cancel& cancel);
   explicit TurnRecording(const FolderSet& folders) : folders_(folders) {}
 
-  // These do for all folders what Recording's do for one. `named` are as ResolvedPath::name() gives them.
-  Result<> enter_call(std::span<const std::string> named, const Cancel& cancel);
-  void leave_call();
+  // These do for all folders what Recording's do for one. The named paths are as ResolvedPath::name() gives them.
+  Result<> enter_call(const Call& call, const Cancel& cancel);
+  void leave_call(std::int64_t id, bool children_run);
   void end();
   bool is_done() const;
   void abandon();

@@ -1,9 +1,11 @@
 // Plans an undo or a redo, and carries it out.
 #include "workspace/undo/undo.hpp"
 
+#include <ranges>
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "workspace/names.hpp"
 #include "workspace/undo/planner.hpp"
 #include "workspace/undo/restore.hpp"
 #include "workspace/undo/restore_news.hpp"
@@ -55,31 +57,121 @@ Plan finished_plan(const Workspace& workspace, std::string text, Planner planner
   return {std::move(text), changes_files, std::make_shared<const Plan::Steps>(std::move(steps))};
 }
 
+// How much of its turns an undo takes back: all, unless one of these is given.
+struct Extent {
+  std::optional<std::int64_t> round;
+  std::vector<Path> paths;
+};
+
+// With the folders that these paths need, and the other half of each move.
+std::vector<Change> changes_at(const Workspace& workspace, const std::vector<Change>& all,
+                               std::span<const Path> paths) {
+  const auto is_named = [&](const Change& change) {
+    const Path whole = workspace.root() / change.path;
+    const bool must_return = change.before.is_folder() && !change.after.is_folder();
+    return std::ranges::any_of(
+        paths, [&](const Path& path) { return is_within(whole, path) || (must_return && is_within(path, whole)); });
+  };
+  std::set<Digest> held;
+  std::set<Digest> wanted;
+  for (const Change& change : all) {
+    if (!is_named(change) || change.before.digest == change.after.digest) continue;
+    if (change.after.size > 0) held.insert(change.after.digest);
+    if (change.before.kind == Kind::moved) wanted.insert(change.before.digest);
+  }
+  std::set<std::string_view> chosen;
+  for (const Change& change : std::views::reverse(all)) {
+    const bool is_source = change.after.kind == Kind::absent && held.contains(change.before.digest);
+    if (!is_named(change) && !is_source && !wanted.contains(change.after.digest) && !chosen.contains(change.path))
+      continue;
+    chosen.insert(change.path);
+    if (change.after.kind == Kind::absent) chosen.insert(parent_of(change.path));
+  }
+  std::vector<Change> changes;
+  std::ranges::copy_if(all, std::back_inserter(changes), [&](const Change& change) {
+    return chosen.contains(change.path) && (is_named(change) || !change.after.is_folder());
+  });
+  return changes;
+}
+
+// Gives the changes to take back, and notes in the undo's head what they stand for.
+std::vector<Change> take_part(const Workspace& workspace, const Record& turn, const Extent& extent, Json& head) {
+  Json& part = head["parts"].emplace_back(Json{{"turn", turn.id}});
+  std::vector<const Step*> steps;
+  for (const Step& step : turn.steps) {
+    if (extent.round.value_or(step.round) != step.round) continue;
+    steps.push_back(&step);
+    if (extent.paths.empty()) part["rounds"].push_back(step.round);
+  }
+  std::vector<Change> changes = changes_over(std::move(steps));
+  if (extent.paths.empty()) return changes;
+  changes = changes_at(workspace, changes, extent.paths);
+  for (const Change& change : changes) part["paths"].push_back(escaped_name(change.path));
+  return changes;
+}
+
+std::string heading_of(const Turn& turn, const Extent& extent) {
+  const std::string when = local_time(turn.time) + (turn.state == "done" ? "" : ", " + turn.state);
+  if (!extent.round || turn.steps.empty())
+    return fmt::format("Undo {}turn {} ({}): {}", extent.paths.empty() ? "" : "a part of ", turn.id, when, turn.title);
+  return fmt::format("Undo step {} of turn {} ({}): {}", turn.steps.size(), turn.id, when, turn.steps.back().title);
+}
+
 Result<Plan> plan_turns(const Workspace& workspace, const Timeline& timeline, std::span<const Record* const> turns,
-                        const Cancel& cancel, const std::string& key = random_hex(16)) {
+                        const Extent& extent, const Cancel& cancel, const std::string& key = random_hex(16)) {
   if (turns.empty()) return fail(Code::not_found, "There is nothing to undo.");
   const Store store = TRY(Store::open(Store::folder_for(workspace)));
   Planner planner(workspace, store.contents());
+  Plan::Steps steps{
+      .undo = {.head = {{"type", "undo"}, {"time", unix_time()}, {"turns", Json::array()}, {"key", key}}}};
+  Json& head = steps.undo.head;
+  const bool in_part = extent.round || !extent.paths.empty();
+  for (const auto& changes :
+       in_part ? std::vector(1, take_part(workspace, *turns.front(), extent, head)) : changes_of(turns))
+    TRY(planner.take_back(changes, false, cancel));
+
   std::vector<std::string> lines;
-  Record undo{.head = {{"type", "undo"}, {"time", unix_time()}, {"turns", Json::array()}, {"key", key}}};
-  for (const auto& changes : changes_of(turns)) TRY(planner.take_back(changes, false, cancel));
+  std::string commit;
   for (const Record* record : turns) {
-    const Turn turn = timeline.summary(*record);
-    const std::string note = turn.state == "done" ? "" : ", " + turn.state;
-    lines.push_back(fmt::format("Undo turn {} ({}{}): {}", turn.id, local_time(turn.time), note, turn.title));
-    // One that still runs stays in force, since its record will hold only what differs at its end.
-    if (!flag_at(record->head, "running")) undo.head["turns"].push_back(turn.id);
+    lines.push_back(heading_of(timeline.summary(workspace, *record), extent));
+    if (commit.empty()) commit = text_at(record->head, "commit");
+    if (in_part) continue;
+    // One that still runs stays in force for the steps that are yet to come.
+    flag_at(record->head, "running") ? (void)take_part(workspace, *record, {}, head)
+                                     : head["turns"].push_back(record->id);
   }
-  Plan::Steps steps{.undo = std::move(undo)};
   for (const auto& other : timeline.others) {
     std::vector<const Record*> linked;
     for (const Record* turn : turns) linked.push_back(other->timeline.linked_to(*turn));
     std::erase_if(linked,
                   [&](const Record* turn) { return turn == nullptr || other->timeline.undone.contains(turn->id); });
     if (!linked.empty())
-      steps.others.emplace_back(other, TRY(plan_turns(other->workspace, other->timeline, linked, cancel, key)));
+      steps.others.emplace_back(other, TRY(plan_turns(other->workspace, other->timeline, linked, extent, cancel, key)));
   }
-  return finished_plan(workspace, join(lines, "\n"), std::move(planner), std::move(steps));
+  Plan plan = finished_plan(workspace, join(lines, "\n"), std::move(planner), std::move(steps));
+  if (!commit.empty())
+    plan.text += fmt::format("\nThe turn moved git's HEAD to {}. Its commits stay: undo changes only files.",
+                             excerpt(commit.substr(0, 12), 12));
+  return plan;
+}
+
+// The newest turn that is in force, or none. One whose steps cancel out has only single steps to take back.
+std::vector<const Record*> latest_turn(const Workspace& workspace, const Timeline& timeline, bool for_a_step) {
+  for (const Record* turn : timeline.in_force()) {
+    const auto all = timeline.in_all_folders(workspace, *turn);
+    if (for_a_step || std::ranges::any_of(all, [](const auto& each) { return !each.second->changes.empty(); }))
+      return {turn};
+  }
+  return {};
+}
+
+// One that was killed is finished before anything older is taken back.
+const Record* interrupted_undo(const Timeline& timeline, std::span<const Record* const> turns) {
+  for (const Record& undo : timeline.undos) {
+    if (!turns.empty() && undo.id < turns.front()->id) break;
+    if (text_at(undo.head, "progress") == progress::started) return &undo;
+  }
+  return nullptr;
 }
 
 // Forwards to finish it, or backwards for a redo.
@@ -125,15 +217,49 @@ Result<Plan> plan_undo(const Workspace& workspace, std::optional<std::int64_t> t
       return fail(Code::not_found, "There is no turn {}. `--list` shows those that are kept.", *to);
     }
     std::erase_if(turns, [&](const Record* turn) { return turn->id < *to; });
-    return plan_turns(workspace, timeline, turns, cancel);
+    return plan_turns(workspace, timeline, turns, {}, cancel);
   }
-  for (const Record& undo : timeline.undos) {
-    if (!turns.empty() && undo.id < turns.front()->id) break;
-    if (text_at(undo.head, "progress") == progress::started)
-      return plan_from_undo(workspace, timeline, undo, false, cancel);
+  turns = latest_turn(workspace, timeline, false);
+  if (const Record* undo = interrupted_undo(timeline, turns))
+    return plan_from_undo(workspace, timeline, *undo, false, cancel);
+  return plan_turns(workspace, timeline, turns, {}, cancel);
+}
+
+Result<Plan> plan_step_back(const Workspace& workspace, const Cancel& cancel) {
+  const Timeline timeline = TRY(Timeline::load(workspace, cancel));
+  const std::vector<const Record*> turns = latest_turn(workspace, timeline, true);
+  if (const Record* undo = interrupted_undo(timeline, turns))
+    return plan_from_undo(workspace, timeline, *undo, false, cancel);
+  if (turns.empty()) return fail(Code::not_found, "There is nothing to undo.");
+  std::int64_t round = 0;
+  for (const auto& [folder, record] : timeline.in_all_folders(workspace, *turns.front())) {
+    for (const Step& step : record->steps) round = changes_over({&step}).empty() ? round : std::max(round, step.round);
   }
-  turns.resize(std::min<std::size_t>(turns.size(), 1));
-  return plan_turns(workspace, timeline, turns, cancel);
+  return plan_turns(workspace, timeline, turns, {.round = round}, cancel);
+}
+
+Result<Plan> plan_paths(const Workspace& workspace, std::span<const Path> paths, const Cancel& cancel) {
+  const Timeline timeline = TRY(Timeline::load(workspace, cancel));
+  const std::vector<const Record*> turns = latest_turn(workspace, timeline, false);
+  for (const Path& path : turns.empty() ? std::span<const Path>() : paths) {
+    const auto changed_it = [&](const auto& each) {
+      return std::ranges::any_of(each.second->changes, [&](const Change& change) {
+        return is_within(each.first->root() / change.path, path);
+      });
+    };
+    if (std::ranges::none_of(timeline.in_all_folders(workspace, *turns.front()), changed_it))
+      return fail(Code::not_found, "The latest turn did not change {}. `adze diff --stat` lists what did change.",
+                  shown_path(path.lexically_relative(workspace.root())));
+  }
+  return plan_turns(workspace, timeline, turns, {.paths = {paths.begin(), paths.end()}}, cancel);
+}
+
+Result<std::vector<Turn>> list_turns(const Workspace& workspace, const Cancel& cancel) {
+  const Timeline timeline = TRY(Timeline::load(workspace, cancel));
+  std::vector<Turn> turns;
+  turns.reserve(timeline.turns.size());
+  for (const Record& turn : timeline.turns) turns.push_back(timeline.summary(workspace, turn));
+  return turns;
 }
 
 Result<Plan> plan_redo(const Workspace& workspace, const Cancel& cancel) {
@@ -154,7 +280,7 @@ Result<Plan> plan_rewind(const Workspace& workspace, std::string_view session, s
   std::erase_if(turns, [&](const Record* turn) {
     return !follows_prompt(*turn) && (turn->id < first || text_at(turn->head, "session") != session);
   });
-  return plan_turns(workspace, timeline, turns, cancel);
+  return plan_turns(workspace, timeline, turns, {}, cancel);
 }
 
 namespace {

@@ -16,20 +16,30 @@ enum class Ignoring : std::uint8_t {
   at_a_glance,  // nearly as_git, without starting git or reading its index: it may leave out a tracked file
 };
 
+inline std::string as_folder_path(std::string path) {
+  return path.ends_with('/') ? std::move(path) : std::move(path) + '/';
+}
+
 // Paths are absolute here, since rules also come from above the workspace. A folder's path ends in `/`.
 class IgnoreRules {
  public:
   explicit IgnoreRules(Ignoring ignoring) : ignoring_(ignoring) {}
+  // Those that the folders above `start` bring with them, up to the root of the workspace's repository.
+  static IgnoreRules above(const Path& workspace, const std::string& start, Ignoring ignoring, const Cancel& cancel);
 
   // Adds what a folder holds. `.git` starts a repository, in which the git rules from outside no longer hold.
-  IgnoreRules entering(const std::string& folder, int fd, std::span<const os::Listed> entries,
-                       const Cancel& cancel) const;
-
+  // `known` is that repository, where the caller has kept it.
+  IgnoreRules entering(const std::string& folder, int fd, std::span<const os::Listed> entries, const Cancel& cancel,
+                       std::shared_ptr<const GitRepository> known = nullptr) const;
+  // Turns the rules of a folder that has been entered as git does into those of a search.
+  IgnoreRules with_dot_ignore(const std::string& folder, int fd) const;
   // The rules to go on with in an entry of that folder, or nothing when the entry is left out.
   std::optional<IgnoreRules> for_folder(std::string_view path) const;
   bool hides_file(std::string_view path) const;
   // Also true of a folder that is entered only for the tracked files in it.
   bool hides_all_untracked() const { return only_tracked_; }
+  bool has_dot_ignore() const { return dot_ignore_ != nullptr; }
+  const std::shared_ptr<const GitRepository>& repository() const { return repository_; }
 
  private:
   struct Layer {
@@ -38,6 +48,7 @@ class IgnoreRules {
     std::shared_ptr<const Layer> outer;
   };
 
+  static void add_layer(std::shared_ptr<const Layer>& top, const std::string& folder, int fd, const char* name);
   static std::optional<bool> verdict_of(const Layer* layer, std::string_view path, bool is_folder);
   bool git_ignores(std::string_view path, bool is_folder) const;
 

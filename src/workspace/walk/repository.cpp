@@ -3,8 +3,8 @@
 #include <algorithm>
 #include "base/text.hpp"
 #include "os/run.hpp"
+#include "workspace/paths.hpp"
 #include "workspace/walk/git_index.hpp"
-#include "workspace/workspace.hpp"
 
 namespace adze {
 namespace {
@@ -25,12 +25,14 @@ std::optional<Path> excludes_file_named_in(const Path& file) {
 
 // Git alone can say what its settings come to, with their includes and conditions. Starting it takes longer than
 // walking a small tree, so it is asked only when one of its files could bear on the answer.
-Path excludes_file(const Path& root, const Path& common_folder, bool exact, const Cancel& cancel) {
+Path excludes_file(const Path& root, const Path& common_folder, bool exact, FileVersions& sources,
+                   const Cancel& cancel) {
   const Path user_folder = os::config_folder().parent_path() / "git";
   const std::array<Path, 5> files = {os::variable("GIT_CONFIG_SYSTEM").value_or("/etc/gitconfig"),
                                      os::variable("GIT_CONFIG_GLOBAL").value_or(os::home_folder() / ".gitconfig"),
                                      user_folder / "config", common_folder / "config",
                                      git_folder_of(root) / "config.worktree"};
+  for (const Path& file : files) sources.add(file);
   if (!exact) {
     Path found = user_folder / "ignore";
     for (const Path& file : files) found = root / excludes_file_named_in(file).value_or(found);
@@ -48,15 +50,32 @@ Path excludes_file(const Path& root, const Path& common_folder, bool exact, cons
   return user_folder / "ignore";
 }
 
-std::string repository_rules(const Path& root, bool exact, const Cancel& cancel) {
+std::string repository_rules(const Path& root, bool exact, FileVersions& sources, const Cancel& cancel) {
   const Path common_folder = common_git_folder(root);
-  std::string text = small_git_file(excludes_file(root, common_folder, exact, cancel)) + "\n";
+  const Path users = excludes_file(root, common_folder, exact, sources, cancel);
+  sources.add(users);
+  sources.add(common_folder / "info/exclude");
+  std::string text = small_git_file(users) + "\n";
   return text += without_mark(small_git_file(common_folder / "info/exclude"));
 }
 
 GitIndex read_git_index(const Path& file) {
   const auto bytes = os::read_regular_file(file, std::size_t{1} << 30);
   return bytes ? parse_git_index(*bytes).value_or(GitIndex()) : GitIndex();
+}
+
+std::vector<std::string> tracked_names(const Path& git_folder) {
+  GitIndex index = read_git_index(git_folder / "index");
+  if (index.shared_file.empty()) return std::move(index.paths);
+  // Names that were removed since the split stay in: showing an ignored file is the harmless way to be wrong.
+  std::ranges::move(read_git_index(git_folder / index.shared_file).paths, std::back_inserter(index.paths));
+  std::ranges::sort(index.paths);
+  return std::move(index.paths);
+}
+
+std::filesystem::file_time_type written_at(const Path& file) {
+  std::error_code missing;
+  return std::filesystem::last_write_time(file, missing);
 }
 
 }  // namespace
@@ -91,20 +110,50 @@ std::vector<Path> checkouts_of(const Path& root) {
   return roots;
 }
 
+std::string head_commit(const Path& root) {
+  std::string head(trim(small_git_file(git_folder_of(root) / "HEAD")));
+  if (!head.starts_with("ref: refs/")) return head;
+  const std::string name = head.substr(5);
+  if (std::string loose(trim(small_git_file(common_git_folder(root) / name))); !loose.empty()) return loose;
+  const std::string packed =
+      os::read_regular_file(common_git_folder(root) / "packed-refs", std::size_t{64} << 20).value_or("");
+  const std::size_t end = packed.find(' ' + name + '\n');
+  const std::size_t start = packed.rfind('\n', end) + 1;
+  return end == std::string::npos ? "" : packed.substr(start, end - start);
+}
+
+void FileVersions::add(const Path& file) {
+  const auto time = times_.emplace_back(file, written_at(file)).second;
+  unsure_ = unsure_ || time > std::chrono::file_clock::now() - Millis(20);
+}
+
+bool FileVersions::are_outdated() const {
+  return unsure_ || std::ranges::any_of(times_, [](const auto& file) { return written_at(file.first) != file.second; });
+}
+
 GitRepository::GitRepository(const Path& root, bool exact, const Cancel& cancel)
-    : git_folder_(git_folder_of(root)), exact_(exact), rules_(repository_rules(root, exact, cancel)) {}
+    : git_folder_(git_folder_of(root)), exact_(exact), rules_(repository_rules(root, exact, sources_, cancel)) {}
 
 const std::vector<std::string>& GitRepository::tracked() const {
   std::call_once(index_read_, [this] {
     if (!exact_) return;
-    GitIndex index = read_git_index(git_folder_ / "index");
-    tracked_ = std::move(index.paths);
-    if (index.shared_file.empty()) return;
-    // Names that were removed since the split stay in: showing an ignored file is the harmless way to be wrong.
-    std::ranges::move(read_git_index(git_folder_ / index.shared_file).paths, std::back_inserter(tracked_));
-    std::ranges::sort(tracked_);
+    const Lock lock(mutex_);
+    index_.emplace().add(git_folder_ / "index");
+    tracked_ = tracked_names(git_folder_);
   });
   return tracked_;
+}
+
+bool GitRepository::is_outdated() const {
+  if (sources_.are_outdated()) return true;
+  const Lock lock(mutex_);
+  if (!index_ || !index_->are_outdated()) return false;
+  // Git writes the index far more often than its names change.
+  FileVersions now;
+  now.add(git_folder_ / "index");
+  if (tracked_names(git_folder_) != tracked_) return true;
+  index_ = std::move(now);
+  return false;
 }
 
 bool GitRepository::tracks(std::string_view path) const {

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/cancel.hpp"
+#include "base/mutex.hpp"
 #include "os/files.hpp"
 #include "workspace/walk/ignore_file.hpp"
 
@@ -25,6 +27,20 @@ Path repository_of(const Path& root);
 // The roots of all its checkouts that are there.
 std::vector<Path> checkouts_of(const Path& root);
 
+// The commit that HEAD is on, read without starting git. Empty when there is none.
+std::string head_commit(const Path& root);
+
+// Tells whether any of a few files has changed, appeared or gone since it was added.
+class FileVersions {
+ public:
+  void add(const Path& file);
+  bool are_outdated() const;
+
+ private:
+  std::vector<std::pair<Path, std::filesystem::file_time_type>> times_;
+  bool unsure_ = false;  // one was so new that it could change again and keep its time
+};
+
 class GitRepository {
  public:
   // A `root` that has no `.git` tracks nothing, and has the user's own rules alone. Unless it is to be `exact`, it
@@ -36,6 +52,8 @@ class GitRepository {
   bool excludes(std::string_view path, bool is_folder) const { return rules_.ignores(path, is_folder).value_or(false); }
   bool tracks(std::string_view path) const;
   bool tracks_inside(std::string_view folder) const;
+  // Whether a new one might answer differently.
+  bool is_outdated() const;
 
  private:
   // Sorted. Read on first use, which a tree without ignored files never comes to.
@@ -43,9 +61,12 @@ class GitRepository {
 
   Path git_folder_;
   bool exact_;
+  FileVersions sources_;
   IgnoreFile rules_;
   mutable std::once_flag index_read_;
   mutable std::vector<std::string> tracked_;
+  mutable Mutex mutex_;
+  mutable std::optional<FileVersions> index_ GUARDED_BY(mutex_);
 };
 
 }  // namespace adze

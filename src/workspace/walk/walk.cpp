@@ -8,8 +8,6 @@
 namespace adze {
 namespace {
 
-std::string as_folder_path(std::string path) { return path.ends_with('/') ? std::move(path) : std::move(path) + '/'; }
-
 struct ListedFolder {
   std::string path;  // absolute, with a final `/`
   os::Folder folder;
@@ -24,38 +22,18 @@ Result<ListedFolder> list_for_walk(os::Folder folder, std::string path, const Ig
   return ListedFolder{std::move(path), std::move(folder), std::move(entries), std::move(rules)};
 }
 
-// The rules that the folders above `start` bring with them, from `top` down.
-IgnoreRules rules_above(const Workspace& workspace, const Path& top, const WalkOptions& options, const Cancel& cancel) {
-  IgnoreRules rules(options.ignoring);
-  const std::string goal = as_folder_path(workspace.root() / options.start);
-  const std::size_t workspace_size = as_folder_path(workspace.root()).size();
-  for (std::string path = as_folder_path(top); path.size() < goal.size();) {
-    if (auto folder = os::Folder::open(path)) {
-      if (auto listed = list_for_walk(std::move(*folder), path, rules, cancel)) rules = std::move(listed->rules);
-    }
-    path = goal.substr(0, goal.find('/', path.size()) + 1);
-    auto inner = rules.for_folder(path);
-    if (inner && !inner->hides_all_untracked()) {
-      rules = std::move(*inner);
-    } else if (path.size() > workspace_size) {
-      return IgnoreRules(Ignoring::nothing);
-    } else {
-      // A workspace that the repository around it ignores is no part of that.
-      return rules_above(workspace, workspace.root(), options, cancel);
-    }
-  }
-  return rules;
-}
-
 class Walk {
  public:
   Walk(const Workspace& workspace, const WalkOptions& options, const WalkVisitor& visit, const Cancel& cancel)
       : workspace_(workspace), options_(options), visit_(visit), cancel_(cancel) {}
 
   WalkReport run(ListedFolder start) {
+    Lock lock(mutex_);
     jobs_.emplace_back(Batch{std::make_shared<const ListedFolder>(std::move(start))});
+    lock.unlock();
     work(0);
     helpers_.clear();
+    lock.lock();
     std::ranges::sort(report_.unreadable);
     return std::move(report_);
   }
@@ -172,11 +150,22 @@ unsigned walk_threads() {
   return count;
 }
 
+void share_out(std::size_t count, const std::function<void(std::size_t place, unsigned thread)>& work) {
+  std::atomic<std::size_t> next = 0;
+  const auto take_turns = [&](unsigned thread) {
+    for (std::size_t place = next++; place < count; place = next++) work(place, thread);
+  };
+  std::vector<std::jthread> helpers;
+  for (unsigned thread = 1; thread < std::min<std::size_t>(walk_threads(), count / 32); ++thread)
+    helpers.emplace_back(take_turns, thread);
+  take_turns(0);
+}
+
 Result<WalkReport> walk(const Workspace& workspace, const WalkOptions& options, const WalkVisitor& visit,
                         const Cancel& cancel) {
   Result<WalkReport> report;
   if (auto folder = workspace.folder().open_folder(options.start)) {
-    const IgnoreRules rules = rules_above(workspace, project_root(workspace.root()), options, cancel);
+    const IgnoreRules rules = IgnoreRules::above(workspace.root(), options.start, options.ignoring, cancel);
     ListedFolder start =
         TRY(list_for_walk(std::move(*folder), as_folder_path(workspace.root() / options.start), rules, cancel));
     report = Walk(workspace, options, visit, cancel).run(std::move(start));

@@ -1,5 +1,6 @@
-// The one walker of the workspace. It follows no link, never enters or reports `.git`, and enters nested repositories
-// under their own rules. Binary and protected files are reported like any other: leaving them out is up to the caller.
+// One pass over a folder, for work that happens once; work that repeats reads the Feed. It follows no link, never
+// enters or reports `.git`, and enters nested repositories under their own rules. Binary and protected files are
+// reported like any other: leaving them out is up to the caller.
 #pragma once
 
 #include <functional>
@@ -24,6 +25,8 @@ struct WalkEntry {
 };
 
 unsigned walk_threads();
+// Calls `work` with each number below `count`, on as many threads as that is worth.
+void share_out(std::size_t count, const std::function<void(std::size_t place, unsigned thread)>& work);
 
 struct WalkOptions {
   // A path as Workspace::resolve gives it. A folder's contents are visited; anything else is visited itself. Where the

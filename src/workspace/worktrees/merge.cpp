@@ -35,7 +35,8 @@ Result<std::optional<undo::State>> merged_lines(const std::array<undo::State, 3>
 
 Result<std::optional<undo::State>> merged_state(const undo::State& ours, const undo::Change& change,
                                                 const undo::Contents& contents, const Cancel& cancel) {
-  const auto& [path, base, theirs, origin] = change;
+  const undo::State& base = change.before;
+  const undo::State& theirs = change.after;
   if (!ours.known() || !base.known() || !theirs.known()) return std::nullopt;
   std::optional<undo::State> merged = theirs;
   if (has_same_content(base, theirs) && ours.kind == base.kind) {

@@ -4,16 +4,14 @@
 #include "base/text.hpp"
 #include "os/disk.hpp"
 #include "workspace/git.hpp"
-#include "workspace/undo/snapshot.hpp"
 #include "workspace/undo/store.hpp"
+#include "workspace/undo/tracker.hpp"
 #include "workspace/walk/repository.hpp"
 #include "workspace/worktrees/copy.hpp"
 #include "workspace/worktrees/merge.hpp"
 
 namespace adze::worktrees {
 namespace {
-
-constexpr std::size_t any_number_of_files = SIZE_MAX;
 
 Path all_worktrees() { return real_path(os::data_folder()) / "worktrees"; }
 
@@ -95,13 +93,13 @@ Result<InUse> Worktrees::make(const Worktree& tree, bool check_out, const Store&
         cancel));
     TRY(fill(tree));
     const Workspace workspace = TRY(Workspace::open(tree.path));
-    const undo::Scanner scanner(workspace, store.contents, any_number_of_files);
-    undo::Listing base = TRY(scanner.list(false, cancel));
-    if (auto failure = scanner.save(base.entries, {}, cancel, undo::Need::urgent)) return std::unexpected(*failure);
-    if (cancel.stop_requested()) return cancelled();
+    undo::Tracker base(workspace, {}, 0, 0);
+    const auto look =
+        TRY(base.look({workspace, store.contents}, {.compares = false, .need = undo::Need::urgent}, cancel));
+    if (look.failure) return std::unexpected(*look.failure);
     if (!tree.branch.empty()) TRY(ask_git(tree.path, {"switch", "--quiet", tree.branch}, cancel));
     const Json head = {{"type", "worktree"}, {"branch", tree.branch}, {"start", tree.start}};
-    return os::replace_file(file_of(tree.name, "base"), undo::encode(head, base.entries));
+    return os::replace_file(file_of(tree.name, "base"), undo::encode(head, base.listing()));
   }();
   if (made) return hold(tree);
   (void)discard(tree.path);  // else the next call here does
@@ -172,22 +170,18 @@ Result<Worktrees::Difference> Worktrees::difference(const Worktree& tree, std::s
                                                     const Store& store, const Cancel& cancel) const {
   auto documents = documents_in(file_of(tree.name, "base"));
   if (documents.empty()) return fail(Code::not_found, "The worktree `{}` was removed.", tree.name);
-  const undo::Snapshot base{std::move(documents.front().entries)};
+  const undo::Manifest& base = documents.front().entries;
   const Workspace workspace = TRY(Workspace::open(tree.path));
-  const undo::Scanner scanner(workspace, store.contents, any_number_of_files);
-  undo::Listing now = TRY(scanner.list(false, cancel));
-  if (auto failure = scanner.save(now.entries, base.listed, cancel, undo::Need::urgent))
-    return std::unexpected(*failure);
-
+  const undo::Scanner scanner(workspace, store.contents);
+  auto look = TRY(undo::Tracker(workspace, base, 0, 0).look(scanner, {.need = undo::Need::urgent}, cancel));
+  if (look.failure) return std::unexpected(*look.failure);
   std::map<std::string, undo::Change> changes;
-  std::vector<undo::Change> listed =
-      TRY(undo::changes_since(base, std::move(now.entries), std::nullopt, scanner, cancel));
-  for (undo::Change& change : listed) {
-    if (change.before.kind != undo::Kind::ignored) changes.emplace(change.path, std::move(change));
+  for (undo::Change& change : look.changes) {
+    if (change.origin != undo::Origin::ignored && !change.was_ignored) changes.emplace(change.path, std::move(change));
   }
   for (const std::string& file : ignored_too) {
     for (std::string path = file; !path.empty() && !changes.contains(path); path = undo::parent_of(path)) {
-      const undo::State before = base.at(path).state;
+      const undo::State before = undo::entry_in(base, path).state;
       const undo::Change change{path, before.known() ? before : undo::State{undo::Kind::absent},
                                 scanner.examine(path).state};
       if (change.before != change.after) changes.emplace(path, change);

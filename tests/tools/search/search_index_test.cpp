@@ -40,15 +40,16 @@ class SearchIndexTest : public testing::Test {
 
   // The files that a search for the literal would read. Waits for the work that the search sets off.
   Names search(SearchIndex& index, const std::string& literal) const {
-    SearchIndex::Query query = index.query({&literal, 1});
-    Names read;
-    const auto visit = [&](const WalkEntry& entry) {
-      if (!query.rules_out(entry)) read.emplace(entry.path);
-      return true;
+    const auto wait = [&] {
+      while (index.is_busy()) std::this_thread::sleep_for(Millis(5));
     };
-    must(walk(workspace, {.parallel = false}, visit, {}));
-    index.catch_up(query, {});
-    while (index.is_busy()) std::this_thread::sleep_for(Millis(5));
+    index.note_walk(20);
+    wait();
+    const auto answer = must(index.ask("", {&literal, 1}, [](auto...) { return true; }, {}));
+    wait();
+    Names read;
+    for (const auto& file : answer.value_or(SearchIndex::Answer{{{"a walk"}}}).files)
+      read.insert(file.path + std::string(file.parts.size(), '+'));
     return read;
   }
 
@@ -58,16 +59,17 @@ class SearchIndexTest : public testing::Test {
 
 TEST_F(SearchIndexTest, PassesOverOnlyWhatCannotMatch) {
   scratch.run(R"(echo hay > hay; echo a MASKED ball > upper; printf 'ma\xC5\xBFked' > twin; printf 'masked\0' > binary
-                 printf '\xFF\xFEm\0a\0s\0k\0e\0d\0' > wide; echo hay > .env)");
+                 printf '\xFF\xFEm\0a\0s\0k\0e\0d\0' > wide; echo hay > .env; sleep 0.05)");
   SearchIndex index(workspace, {.least_files = 2});
-  EXPECT_EQ(search(index, "masked").size(), 6U);
+
   // A protected file is never summarised.
   EXPECT_EQ(search(index, "masked"), (Names{".env", "twin", "upper", "wide"}));
   EXPECT_EQ(search(index, "zz").size(), 6U);
 }
 
 TEST_F(SearchIndexTest, SeesEveryKindOfChange) {
-  scratch.run("for name in same grown disguised swapped; do echo haystack > $name; done; echo a needle > spare");
+  scratch.run(
+      "for name in same grown disguised swapped; do echo haystack > $name; done; echo a needle > spare; sleep 0.05");
   SearchIndex index(workspace, {.least_files = 2});
   search(index, "needle");
   ASSERT_EQ(search(index, "needle"), Names{"spare"});
@@ -80,13 +82,19 @@ TEST_F(SearchIndexTest, SeesEveryKindOfChange) {
   EXPECT_EQ(search(index, "haystack"), (Names{"grown", "same"}));
 }
 
-TEST_F(SearchIndexTest, KeepsToItsLimits) {
-  scratch.run("for name in {1..20}; do seq 300 > $name; done");
-  SearchIndex for_larger_trees(workspace, {.least_files = 21});
-  search(for_larger_trees, "needle");
-  EXPECT_EQ(search(for_larger_trees, "needle").size(), 20U);
+TEST_F(SearchIndexTest, NamesOnlyThePartsOfALargeFileThatMayMatch) {
+  scratch.run("(seq 100000; echo needle; seq 100000; echo needle) > large");
+  SearchIndex index(workspace, {.least_files = 2});
+  EXPECT_EQ(search(index, "needle"), Names{"large++"});
+  EXPECT_EQ(search(index, "haystack"), Names());
+}
 
-  SearchIndex small(workspace, {.least_files = 2, .memory = 4000});
+TEST_F(SearchIndexTest, KeepsToItsLimits) {
+  scratch.run("for name in {1..20}; do seq 300 > $name; done; sleep 0.05");
+  SearchIndex for_larger_trees(workspace, {.least_files = 21});
+  EXPECT_EQ(search(for_larger_trees, "needle"), Names{"a walk"});
+
+  SearchIndex small(workspace, {.least_files = 2, .memory = 1500});
   search(small, "needle");
   const std::size_t read = search(small, "needle").size();
   EXPECT_TRUE(read > 5 && read < 20) << read;

@@ -4,6 +4,8 @@
 #include "base/time.hpp"
 #include "support/rig.hpp"
 #include "workspace/undo/recording.hpp"
+#include "workspace/undo/session_diff.hpp"
+#include "workspace/undo/undo.hpp"
 
 namespace adze::undo {
 namespace {
@@ -18,14 +20,14 @@ class Undo : public testing::Test {
 
   std::unique_ptr<Recording> record(RecordingOptions options = {}) {
     options.notify = [this](std::string text) { rig.runtime->notify(std::move(text)); };
-    auto recording = must(Recording::start(workspace(), std::move(options), {}));
+    auto recording = must(Recording::start(workspace(), shelf, std::move(options), {}));
     must(recording->describe({}));
     return recording;
   }
   void call(Recording& recording, const std::string& command, const std::vector<std::string>& named = {}) const {
-    must(recording.enter_call(named, {}));
+    must(recording.enter_call({.id = 1, .named = named}, {}));
     sh(command);
-    recording.leave_call();
+    recording.leave_call(1, false);
   }
   void turn(const std::string& command, const std::vector<std::string>& named = {}, RecordingOptions options = {}) {
     options.timeout = Millis(60'000);
@@ -44,6 +46,7 @@ class Undo : public testing::Test {
   std::string session() const { return rig.runtime->agent().context().transcript->session_id(); }
 
   test::Rig rig;
+  TrackerShelf shelf;
 };
 
 TEST_F(Undo, SavesIgnoredPathsThatAToolNames) {
@@ -77,13 +80,24 @@ TEST_F(Undo, SavesALargeFileThatAToolReplaces) {
   EXPECT_EQ(sh("stat -c %s big"), std::to_string(51 << 20) + "\n");
 }
 
-TEST_F(Undo, PastTheLimitNothingIsDeletedOnAGuess) {
-  sh("for n in $(seq 30); do echo 1 > f$n; done");
-  turn("rm f1*; for f in f*; do echo 2 > $f; done", {"f19"}, {.file_limit = 10});
-  EXPECT_TRUE(rig.host.notices().contains("only 10"));
+TEST_F(Undo, SavesTheSmallestIgnoredFilesAndMovesTheOthersBack) {
+  sh("echo '*.db' > .gitignore; echo 1 > small.db; seq 2000 > lost.db; seq 3000 > moved.db; seq 4000 > swapped.db");
+  turn("rm small.db lost.db; mkdir d; mv swapped.db d/x.db; mv moved.db swapped.db", {}, {.ignored_bytes = 5000});
+  EXPECT_TRUE(undo().contains("lost.db (git ignores it"));
+  EXPECT_EQ(sh("ls; tail -qn1 *.db"), "moved.db\nsmall.db\nswapped.db\n3000\n1\n4000\n");
+  apply(plan_redo(workspace(), {}));
+  EXPECT_EQ(sh("tail -qn1 *.db d/*"), "3000\n4000\n");
+}
+
+TEST_F(Undo, AFileToolsChangeIsKnownExactlyBesideTheUsers) {
+  sh("echo 1 | tee a mine");
+  const auto recording = record({.timeout = Millis(60'000)});
+  must(recording->enter_call({.id = 1, .named = {"a"}, .runs_code = false}, {}));
+  sh("echo 2 | tee a mine");
+  recording->leave_call(1, false);
+  recording->end();
   undo();
-  EXPECT_EQ(sh("ls f[2-9]* | wc -l; cat f19"), "19\n1\n");
-  EXPECT_GE(std::stoi(sh("grep -l 1 f* | wc -l")), 10);
+  EXPECT_EQ(sh("cat a mine"), "1\n2\n");
 }
 
 // Whichever of the checkpoint and the command comes first, a file is restored truly or left alone.
@@ -91,10 +105,10 @@ TEST_F(Undo, ACheckpointInTheBackgroundNeverTakesACommandsWorkForTheOldState) {
   sh("for n in $(seq 300); do echo old$n > f$n; done; echo old > named");
   {
     const auto recording = record({.timeout = Millis(0)});
-    must(recording->enter_call(std::vector<std::string>{"named"}, {}));
+    must(recording->enter_call({.id = 1, .named = {"named"}}, {}));
     for (int n = 300; n > 0; --n) rig.workspace.write(fmt::format("f{}", n), "between\n");
     sh("for f in f* named; do echo new > $f; done");
-    recording->leave_call();
+    recording->leave_call(1, false);
     recording->end();
   }
   undo();
@@ -105,30 +119,30 @@ TEST_F(Undo, AFileThatChangedBetweenListingAndSavingIsNotSaved) {
   sh("echo 1 | tee a b");
   const Store kept = store();
   const Scanner scanner(workspace(), kept.contents());
-  Manifest entries = must(scanner.list(false, {})).entries;
+  Manifest entries = {scanner.look_at("a"), scanner.look_at("b")};
   sh("echo 22 > b");
-  EXPECT_FALSE(scanner.save(entries, {}, {}));
-  EXPECT_EQ(entries.at(1).state.kind, Kind::file);
-  EXPECT_EQ(entries.at(2).state.kind, Kind::unsaved);
+  EXPECT_FALSE(scanner.save(entries, {}, Need::routine));
+  EXPECT_EQ(entries.at(0).state.kind, Kind::file);
+  EXPECT_EQ(entries.at(1).state.kind, Kind::unsaved);
 }
 
 TEST_F(Undo, AStampIsTrustedOnlyOnceItHasSettled) {
   constexpr std::int64_t second = 1'000'000'000;
-  EXPECT_TRUE(is_racy(9 * second + 1, 9 * second + second / 100));
-  EXPECT_FALSE(is_racy(9 * second + 1, 10 * second));
-  EXPECT_TRUE(is_racy(9 * second, 11 * second));
-  EXPECT_TRUE(is_racy(20 * second + 1, 10 * second));
+  EXPECT_TRUE(os::is_racy(9 * second + 1, 9 * second + second / 100));
+  EXPECT_FALSE(os::is_racy(9 * second + 1, 10 * second));
+  EXPECT_TRUE(os::is_racy(9 * second, 11 * second));
+  EXPECT_TRUE(os::is_racy(20 * second + 1, 10 * second));
 
   sh("echo 1 > a");
   const Store kept = store();
   const Scanner scanner(workspace(), kept.contents());
   for (const bool settled : {false, true}) {
-    Manifest entries = must(scanner.list(false, {})).entries;
-    Manifest earlier = entries;
-    earlier.at(1).settled = settled;
-    earlier.at(1).state.digest = {1, 2};
-    EXPECT_FALSE(scanner.save(entries, earlier, {}));
-    EXPECT_EQ(entries.at(1).state == earlier.at(1).state, settled);
+    Entry earlier = scanner.look_at("a");
+    earlier.settled = settled;
+    earlier.state.digest = {1, 2};
+    Tracker tracker(workspace(), {earlier}, 0, 0);
+    must(tracker.look(scanner, {}, {}));
+    EXPECT_EQ(tracker.listing().at(1).state == earlier.state, settled);
   }
 }
 
@@ -136,7 +150,7 @@ TEST_F(Undo, CopiesThatAPowerFailureEmptiedAreSavedAgain) {
   sh("echo 1 > a; sleep 0.05");
   turn("touch b");
   const Path folder = store().path();
-  must(os::replace_file(folder / "latest", encode({{"boot", "an earlier one"}}, store().latest().entries)));
+  must(os::replace_file(folder / "latest", encode({{"boot", "an earlier one"}}, store().latest())));
   sh(fmt::format("truncate -s 0 '{}'/contents/*", folder.native()));
   turn("rm a");
   undo();
@@ -188,7 +202,7 @@ TEST_F(Undo, RewindsAndShowsOneSessionsWork) {
   prompt("echo two > a; printf '\\0' > binary; printf '\\377\\376w\\0' > wide");
   turn("echo x > foreign");
   prompt("echo three > a");
-  const std::string diff = must(session_diff(workspace(), session(), {}));
+  const std::string diff = must(session_diff(workspace(), session(), {})).unified;
   EXPECT_TRUE(diff.contains("+three") && diff.contains("\n+w\n") &&
               diff.contains("binary: was absent; now file of 1 B"))
       << diff;
@@ -198,7 +212,7 @@ TEST_F(Undo, RewindsAndShowsOneSessionsWork) {
   for (const auto& each : rig.runtime->agent().context().transcript->prompts()) ids.push_back(each.entry_id);
   apply(plan_rewind(workspace(), session(), std::span(ids).subspan(1), {}));
   EXPECT_EQ(sh("cat a; ls"), "one\na\nforeign\n");
-  EXPECT_TRUE(must(session_diff(workspace(), session(), {})).contains("+one"));
+  EXPECT_TRUE(must(session_diff(workspace(), session(), {})).unified.contains("+one"));
 }
 
 TEST_F(Undo, AWorkerSharesTheTurnThatItWorksIn) {

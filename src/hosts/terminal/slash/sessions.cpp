@@ -4,6 +4,7 @@
 #include "core/attachments.hpp"
 #include "hosts/terminal/slash/commands.hpp"
 #include "hosts/terminal/text/diff_lines.hpp"
+#include "workspace/undo/session_diff.hpp"
 #include "workspace/undo/undo.hpp"
 
 namespace adze::terminal {
@@ -95,10 +96,15 @@ Result<> rewind_session(SlashCall& call) {
 }
 
 Result<> show_changes(SlashCall& call) {
-  const std::string diff =
+  const undo::SessionDiff diff =
       TRY(undo::session_diff(call.runtime().workspace(), call.agent().transcript->session_id(), call.cancel()));
-  diff.empty() ? call.tell("This session has changed no file.")
-               : call.bridge.print(show_diff(diff, FileNames::always).lines);
+  if (diff.summary.empty()) {
+    call.tell("This session has changed no file.");
+    return {};
+  }
+  TRY(call.print(diff.summary));
+  if (call.words() != std::vector<std::string>{"--stat"})
+    call.bridge.print(show_diff(diff.unified, FileNames::always).lines);
   return {};
 }
 

@@ -115,7 +115,7 @@ Result<std::string> RealGit::new_gitlink(const std::string& commit, const std::s
   for (std::size_t i = 0; i + 1 < parts.size(); ++i) {
     const auto words = split(trim(parts[i]), ' ');
     if (words.size() != 5 || !words[0].starts_with(':')) continue;
-    const std::string path(parts[++i]);
+    std::string path(parts[++i]);
     if (words[1] == gitlink_mode && !known.contains(path)) return path;
   }
   return "";

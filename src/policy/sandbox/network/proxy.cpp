@@ -20,7 +20,8 @@ void send_to(int socket, std::string_view bytes, const Cancel& cancel) {
 Result<os::Fd> connect_to_any(std::span<const os::IpAddress> addresses, int port, const Cancel& cancel) {
   Result<os::Fd> server = fail(Code::failed, "It has no address.");
   for (const os::IpAddress& address : addresses) {
-    if ((server = os::connect_to(address, port, after(connect_timeout), cancel))) break;
+    server = os::connect_to(address, port, after(connect_timeout), cancel);
+    if (server) break;
   }
   return server;
 }

@@ -58,8 +58,11 @@ Result<std::shared_ptr<BackgroundProcess>> BackgroundProcess::start(std::string 
       TRY(os::Child::spawn(command, {in, out, out}, options.pty ? Terminal::on_descriptor_0 : Terminal::none));
 
   std::shared_ptr<BackgroundProcess> process(new BackgroundProcess(std::move(id), launch, options, std::move(notify)));
-  process->input_ = std::move(streams.input);
-  os::set_nonblocking(process->input_.get());
+  os::set_nonblocking(streams.input.get());
+  {
+    const Lock lock(process->input_mutex_);
+    process->input_ = std::move(streams.input);
+  }
   process->child_.emplace(std::move(child), std::move(streams.output), kept_process_bytes,
                           static_cast<Observer*>(process.get()));
   return process;
