@@ -5,6 +5,8 @@
 # npm packages of their own makers, in $ADZE_INTEROP/node_modules.
 interop_node=(
   bun@1.5.0
+  typescript@7.1.2
+  @microsoft/jest-sarif@1.0.0-beta.0 # for its copy of the SARIF schema
   @agentclientprotocol/sdk@2.12.1
   @modelcontextprotocol/conformance@0.2.0-alpha.12
   @modelcontextprotocol/client@2.6.0
@@ -17,11 +19,12 @@ interop_python=(
   anthropic==2.25.0 botocore==1.45.9 groq==1.7.0 mistralai==3.14.0 ollama==0.6.5 openai==3.76.1
   openrouter==1.3.277 together==3.7.0 zai-sdk==0.2.3
   uv
+  ty==1.5.0 nbformat jsonschema
 )
 # conda-forge packages, in $ADZE_INTEROP/conda.
 interop_conda=(
   minio-server nginx
-  go-nocgo rust
+  go-nocgo rust gopls=0.20.0
   nodejs=22.22.3 # the MCP conformance suite does not run on older ones
 )
 

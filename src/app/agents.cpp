@@ -16,9 +16,9 @@ namespace {
 bool entry_names(std::string_view entry, const Tool& tool) {
   const std::string head(entry.substr(0, entry.find('(')));
   if (head.starts_with("mcp__")) return fits_wildcards(head, tool.name) || tool.name.starts_with(head + "__");
-  const bool own_rule =
-      head != entry && ((head == "read" && tool.name == "read_file") || (head == "edit" && tool.name == "edit_file") ||
-                        (head == "fetch" && tool.name == "web_fetch"));
+  const bool own_rule = head != entry && ((head == "read" && tool.name == "read_file") ||
+                                          (head == "edit" && tool.name.starts_with("edit_")) ||
+                                          (head == "fetch" && tool.name == "web_fetch"));
   return head == "*" || own_rule || answers_to(tool, head) ||
          std::ranges::count(compat::tools_named(head), tool.name) > 0;
 }

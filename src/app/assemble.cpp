@@ -35,7 +35,7 @@ Result<std::unique_ptr<Runtime>> assemble(Options options, Host& host, const Can
   Runtime& runtime = *made;
   const Options& wanted = runtime.options;
   const auto notify = [&runtime](std::string text) { runtime.notify(std::move(text)); };
-  std::ranges::for_each(runtime.settings.warnings(), notify);
+  if (!wanted.quiet_start) std::ranges::for_each(runtime.settings.warnings(), notify);
   std::ranges::for_each(worktrees::recover_merges(), notify);
   set_environment(*runtime.environment, runtime.settings);
 
@@ -47,6 +47,7 @@ Result<std::unique_ptr<Runtime>> assemble(Options options, Host& host, const Can
     if (runtime.lead->profile.isolated)
       notify("As the main agent it works in this folder. --worktree NAME gives it a worktree.");
   }
+  if (wanted.profile) runtime.lead->profile = *wanted.profile;
   TRY(wire(*runtime.lead));
 
   OpenSession session = TRY(open_session(runtime.workspace().root(), wanted.kind, wanted.session, notify));
@@ -61,8 +62,10 @@ Result<std::unique_ptr<Runtime>> assemble(Options options, Host& host, const Can
   if (runtime.model.load() && !runtime.settings.is_from_command_line("model.name"))
     runtime.model = TRY(runtime.model_for_file(named, cancel));
   TRY(choose_tools(runtime));
-  TRY(start_agent(*runtime.lead, {.host = host, .tools = runtime.tools(), .model = runtime.model},
-                  std::move(session.log)));
+  TRY(start_agent(
+      *runtime.lead,
+      {.host = host, .tools = runtime.tools(), .model = runtime.model, .meter = std::make_shared<Meter>(wanted.meter)},
+      std::move(session.log)));
   return made;
 }
 

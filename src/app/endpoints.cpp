@@ -89,7 +89,7 @@ Result<> set_address(Endpoint& endpoint, std::string url, const std::string& sou
   // A service's own pages often give the whole route.
   for (const std::string_view route :
        {"/chat/completions", "/responses", "/messages", endpoint.provider.wire == Wire::ollama ? "/v1" : "/?"}) {
-    if (url.ends_with(route)) url.resize(url.size() - route.size());
+    if (url.ends_with(route)) url.erase(url.rfind(route));
   }
   endpoint.base_url = url.ends_with(path) ? url : url + std::string(path);
   return {};

@@ -24,6 +24,9 @@ struct Options {
   Path origin;  // with --worktree: the workspace that it was made from, to which added folders are relative
   Overrides overrides;
   std::string agent;               // a named one
+  std::optional<Profile> profile;  // in place of a named one
+  std::shared_ptr<Meter> meter;    // that also counts what this session spends
+  bool quiet_start = false;        // the settings' warnings have been told before
   std::vector<std::string> tools;  // only these, all loaded; empty for the usual ones
   SessionChoice session;
   SessionKind kind = SessionKind::conversation;  // `tools` connects to no model at the start

@@ -12,6 +12,9 @@ class Instructions;
 class Launcher;
 class SearchIndexes;
 struct Runtime;
+namespace code {
+class Servers;
+}
 
 // Folders, with all that depends on them. A worker shares its parent's, unless it is isolated. Thread-safe.
 struct Workplace {
@@ -24,6 +27,7 @@ struct Workplace {
   std::optional<Workspace> repository;
   std::shared_ptr<const Launcher> launcher;
   std::shared_ptr<SearchIndexes> indexes;
+  std::shared_ptr<code::Servers> language_servers;
   std::shared_ptr<Checkpoints> checkpoints;  // null where undo is off, and in a worker's copy, whose merge is undone
 };
 

@@ -108,6 +108,9 @@ constexpr auto rows = std::to_array<SettingRow>({
     {"media.video.base_url", text, trusted_project, "", "Where the API for video is."},
     {"media.video.cost", quantity, trusted_project, "1", "Credits for each video."},
 
+    {"code.servers", table, trusted_project, "", "Language servers by name; see code.md."},
+    {"code.diagnostics", flag, any_project, "", "Whether a change's result tells its new errors. On in conversations."},
+    {"code.wait_seconds", amount, any_project, "2", "How long a change waits for its errors."},
     {"mcp.servers", table, trusted_project, "", "MCP servers by name; see mcp.md."},
     {"mcp.config", texts, user_only, "", "Files with more MCP servers, in the form of `.mcp.json`. `--mcp-config`."},
     {"mcp.turn_seconds", amount, user_only, "30", "Under `adze mcp serve`, a pause this long ends a turn."},

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "app/setting_table.hpp"
-#include "app/toml.hpp"
 #include "base/text.hpp"
+#include "base/toml.hpp"
 #include "os/environment.hpp"
 #include "providers/facts.hpp"
 #include "providers/rows.hpp"

@@ -60,6 +60,8 @@ Result<ProjectFiles> read_project_files(const Path& workspace) {
   return files;
 }
 
+Path code_trust_mark(const Path& workspace) { return project_root(workspace) / ".adze/code"; }
+
 Result<> trust(std::span<const std::pair<Path, std::string>> files) {
   for (const auto& [path, content] : files) {
     TRY(os::replace_file(trust_record_path(path), dump(trust_record(path, content))));

@@ -21,6 +21,9 @@ Result<ProjectFiles> read_project_files(const Path& workspace);
 bool is_trusted(const Path& file, std::string_view content);
 // The same, for the file as it is on the disk.
 bool is_trusted(const Path& file);
+// It stands for the project's code, which some language servers run. No such file exists; it is trusted as an empty
+// one.
+Path code_trust_mark(const Path& workspace);
 Result<> trust(std::span<const std::pair<Path, std::string>> files);
 
 }  // namespace adze

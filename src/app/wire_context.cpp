@@ -13,6 +13,7 @@
 #include "extensions/truncation.hpp"
 #include "providers/http_model.hpp"
 #include "tools/agent/results.hpp"
+#include "tools/code/code.hpp"
 
 namespace adze {
 
@@ -43,8 +44,13 @@ Result<> wire_context(Scope& scope) {
   }
   // Truncation comes last, so that it sees what the others add and never keeps a key.
   extensions.insert(extensions.end(),
-                    {set_aside_refused_blocks(), compaction, offered_hints_only(scope.tools), scope.hooks,
-                     hide_keys([&session] { return keys_to_hide(session.settings, *session.environment); })});
+                    {set_aside_refused_blocks(), compaction, offered_hints_only(scope.tools), scope.hooks});
+  // After the hooks, which may format what was written.
+  const Json& diagnostics = settings.get("code.diagnostics");
+  if (diagnostics.is_null() ? session.options.kind == SessionKind::conversation : diagnostics == true)
+    extensions.push_back(code::errors_after_changes(scope.place->language_servers,
+                                                    from_seconds(settings.number("code.wait_seconds").value_or(0))));
+  extensions.push_back(hide_keys([&session] { return keys_to_hide(session.settings, *session.environment); }));
   if (settings.flag("extensions.retry")) extensions.push_back(std::make_shared<RetryCalls>());
   if (settings.flag("extensions.truncation")) extensions.push_back(truncation(scope.tools));
 

@@ -1,4 +1,5 @@
 #include "app/wiring.hpp"
+#include "tools/code/code.hpp"
 #include "tools/files/files.hpp"
 #include "tools/search/search.hpp"
 
@@ -19,6 +20,8 @@ Result<> wire_files(Scope& scope) {
   }
   scope.tools.add(grep_tool(folders, scope.place->indexes));
   scope.tools.add(glob_tool(folders, scope.place->indexes));
+  scope.tools.add(code::code_tool(scope.place->language_servers, grep_tool(folders, scope.place->indexes)));
+  scope.tools.add(edit_notebook_tool(folders));
   scope.extensions.push_back(count_shown_changes(folders));
   return {};
 }

@@ -3,6 +3,7 @@
 #include "app/rules.hpp"
 #include "base/bytes.hpp"
 #include "extensions/checkpoints.hpp"
+#include "tools/code/servers.hpp"
 #include "tools/exec/launcher.hpp"
 #include "tools/exec/process/process_table.hpp"
 #include "tools/search/search_index.hpp"
@@ -83,6 +84,14 @@ Result<> add_launcher(Runtime& runtime, Workplace& place, std::vector<const Work
                                   [&policy = *runtime.policy] { return policy.grants_observing(); }};
   place.launcher = std::make_shared<Launcher>(place.folders, std::move(sandbox), session);
   place.indexes = std::make_shared<SearchIndexes>();
+  const Json& configured = settings.get("code.servers");
+  if (!configured.empty()) TRY(code::server_table(configured));
+  place.language_servers = std::make_shared<code::Servers>(
+      place.folders,
+      code::Servers::Setup{
+          configured, place.launcher->sandbox(), runtime.environment,
+          [root = runtime.workspace().root()] { return is_trusted(code_trust_mark(root), ""); },
+          [&host = runtime.host](std::string text) { host.on_event({"", event::Notice{std::move(text)}}); }});
   return {};
 }
 

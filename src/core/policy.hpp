@@ -23,6 +23,7 @@ struct Decision {
   std::string reason;
   bool needs_person = false;       // no flag answers this question
   std::vector<std::string> rules;  // grants that would cover the call; empty when none can
+  bool users_wish = false;         // a rule or a hook of the user's asks, and not the mode
 };
 
 enum class GrantScope : std::uint8_t { once, session, workspace };

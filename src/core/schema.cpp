@@ -60,6 +60,7 @@ Result<> conform_fields(Json& object, std::span<const Param> params, const std::
                         std::span<const std::string> offered = {});
 
 Result<> conform_value(Json& value, const Param& param, const std::string& where) {
+  if (param.or_number && value.is_number()) value = dump(value);
   TRY(conform_type(value, param.type, where));
   if (value.is_number()) return check_range(value.get<double>(), param, where);
   if (value.is_array()) {
@@ -117,7 +118,7 @@ std::string schema_of(std::span<const Param> params) {
   std::string properties = "{}";
   std::vector<std::string> required;
   for (const Param& param : params) {
-    splice_member(properties, param.name, schema_of_param(param));
+    if (!param.unlisted) splice_member(properties, param.name, schema_of_param(param));
     if (param.required) required.push_back(param.name);
   }
   std::string schema = R"({"type":"object"})";

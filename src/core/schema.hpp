@@ -18,6 +18,8 @@ struct Param {
   Type type = Type::string;
   std::string about;  // for the model, in every request: leave it out where the name says it all
   bool required = false;
+  bool or_number = false;  // a number is taken as its digits
+  bool unlisted = false;   // it costs no request anything: the results that call for it name it
   std::vector<std::string> choices;
   std::optional<double> min;  // of a number, or of an array's length
   std::optional<double> max;

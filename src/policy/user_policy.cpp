@@ -19,7 +19,7 @@ Decision UserPolicy::decide(std::string_view tool, const Effects& effects, const
             fmt::format("The user's rule `{}` denies this. Do not try another way to do the same.", rule->text())};
   }
   const auto question = [](std::string reason) {
-    return Decision{.verdict = Verdict::ask, .reason = std::move(reason), .needs_person = true};
+    return Decision{.verdict = Verdict::ask, .reason = std::move(reason), .needs_person = true, .users_wish = true};
   };
   for (const Rule& rule : rules_.asked) {
     if (call.is_caught_by(rule)) return question(fmt::format("The user's rule `{}` asks about this.", rule.text()));

@@ -23,6 +23,37 @@ Result<> LineReader::take_line(std::string_view line) {
   return {};
 }
 
+Result<> FrameReader::feed(std::string_view piece) {
+  constexpr std::size_t longest_header = 8192;
+  while (!piece.empty()) {
+    const std::size_t size = in_body_ ? *length_ - held_.size() : std::min(piece.find('\n'), piece.size()) + 1;
+    held_ += piece.substr(0, size);
+    piece.remove_prefix(std::min(size, piece.size()));
+    if (!in_body_ && held_.size() > longest_header)
+      return fail(Code::failed, "It does not speak the language server protocol.");
+    if (!in_body_ && held_.ends_with('\n')) TRY(take_header());
+    if (!in_body_ || held_.size() < *length_) continue;
+    in_body_ = false;
+    length_.reset();
+    on_message_(std::exchange(held_, {}));
+  }
+  return {};
+}
+
+// Other lines are passed over, since some servers print a greeting by mistake.
+Result<> FrameReader::take_header() {
+  constexpr std::string_view name = "content-length:";
+  const std::string line = ascii_lower(trim(std::exchange(held_, {})));
+  in_body_ = line.empty() && length_;
+  if (!line.starts_with(name)) return {};
+  const auto length = parse_integer(trim(std::string_view(line).substr(name.size())));
+  if (!length || *length < 0) return fail(Code::failed, "It sent a broken header: {}", excerpt(line, 80));
+  if (std::cmp_greater(*length, max_message_bytes))
+    return fail(Code::too_large, "A message is larger than the limit of {}.", byte_size(max_message_bytes));
+  length_ = *length;
+  return {};
+}
+
 Result<> EventReader::feed(std::string_view piece) {
   return lines_.feed(piece, std::bind_front(&EventReader::take_line, this));
 }

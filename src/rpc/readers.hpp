@@ -31,6 +31,23 @@ class LineReader {
   bool skipping_ = false;
 };
 
+// A message after a `Content-Length` header, as language servers send them.
+class FrameReader {
+ public:
+  using OnMessage = std::function<void(std::string_view)>;
+  explicit FrameReader(OnMessage on_message) : on_message_(std::move(on_message)) {}
+  // After a failure there is no telling where the next message starts.
+  Result<> feed(std::string_view piece);
+
+ private:
+  Result<> take_header();
+
+  OnMessage on_message_;
+  std::string held_;  // of a header line, or of the body
+  std::optional<std::size_t> length_;
+  bool in_body_ = false;
+};
+
 // Server-sent events. Only those of the type `message` that hold data are handed over.
 class EventReader {
  public:

@@ -1,4 +1,4 @@
-#include "app/toml.hpp"
+#include "base/toml.hpp"
 
 #include <gtest/gtest.h>
 

@@ -66,7 +66,7 @@ def test_what_the_user_did_meanwhile_stays_and_no_commit_is_lost(adze, tools):
     assert adze.sh("git diff --cached --name-only").split() == ["b", "c"] and agrees(adze, tools)
 
     adze.sh("git branch lone $(git commit-tree -m lone HEAD^{tree})")
-    assert "kept as" in tools("shell", command="git update-ref -d refs/heads/lone")["text"]
+    assert "kept as" in tools("shell", command=f"bash {adze.write('script', 'git branch -D lone').name}")["text"]
     adze.sh("git reflog expire --expire=now --all; git gc -q --prune=now")
     assert "lone" in log(adze, "--all")
 

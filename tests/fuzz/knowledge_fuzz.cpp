@@ -1,9 +1,9 @@
 // Text that users and models write: skills, memories, settings, command lines, prompts and names.
 #include "app/mentions.hpp"
-#include "app/toml.hpp"
 #include "base/bytes.hpp"
 #include "base/redact.hpp"
 #include "base/text.hpp"
+#include "base/toml.hpp"
 #include "fuzz/target.hpp"
 #include "hosts/cli/command_line.hpp"
 #include "hosts/terminal/slash/slash.hpp"

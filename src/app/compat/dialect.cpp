@@ -79,6 +79,10 @@ std::vector<Json> edit_inputs(const Json& arguments, const FolderSet& folders) {
   return inputs;
 }
 
+bool edits_by_other_means(const CallView& call) {
+  return call.effects.guarded && (call.tool->name == "code" || call.tool->name == "edit_notebook");
+}
+
 class ClaudeDialect final : public HookDialect {
  public:
   std::vector<std::string> names_of(const CallView& call) const override {
@@ -86,6 +90,8 @@ class ClaudeDialect final : public HookDialect {
     std::vector<std::string> names = call.tool->name == "process" && !call.effects.command
                                          ? std::vector<std::string>()
                                          : names_of_tool(call.tool->name);
+    // A guard on edits must also see a rename and a notebook's cell.
+    if (edits_by_other_means(call)) names = {call.tool->name == "code" ? "Edit" : "NotebookEdit", "Edit"};
     names.push_back(call.tool->name);
     if (call.effects.command) names.emplace_back("shell");
     return names;
@@ -95,6 +101,14 @@ class ClaudeDialect final : public HookDialect {
     const std::string& tool = call.tool->name;
     std::vector<Json> inputs = tool == "edit_file" ? edit_inputs(call.arguments, folders)
                                                    : std::vector<Json>(1, renamed(tool, call.arguments, folders));
+    if (edits_by_other_means(call)) {
+      inputs.clear();
+      for (const std::string& name : call.effects.writes)
+        inputs.push_back({{"file_path", absolute_name(name, folders)}});
+      if (tool == "edit_notebook")
+        inputs.front().update(
+            {{"notebook_path", inputs.front()["file_path"]}, {"new_source", text_at(call.arguments, "source")}});
+    }
     Json& first = inputs.front();
     if (const auto& command = call.effects.command) {
       first.erase("args");

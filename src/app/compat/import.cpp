@@ -1,8 +1,8 @@
 #include "app/compat/import.hpp"
 
 #include "app/compat/settings.hpp"
-#include "app/toml.hpp"
 #include "base/text.hpp"
+#include "base/toml.hpp"
 #include "os/http.hpp"
 #include "workspace/text_file.hpp"
 #include "workspace/workspace.hpp"

@@ -12,7 +12,7 @@ constexpr auto claude_tools = std::to_array<std::pair<std::string_view, std::str
     {"Write", "write_file"},
     {"Edit", "edit_file"},
     {"MultiEdit", "edit_file"},
-    {"NotebookEdit", "edit_file"},
+    {"NotebookEdit", "edit_notebook"},
     {"Grep", "grep"},
     {"Glob", "glob"},
     {"LS", "glob"},

@@ -1,7 +1,7 @@
 #include "hosts/commands/command.hpp"
 
-#include "app/toml.hpp"
 #include "base/text.hpp"
+#include "base/toml.hpp"
 
 namespace adze {
 

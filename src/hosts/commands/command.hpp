@@ -14,6 +14,7 @@ inline constexpr int failed = 1;
 inline constexpr int usage = 2;
 inline constexpr int limit = 3;
 inline constexpr int refused = 4;
+inline constexpr int findings = 5;
 inline constexpr int pending = 21;
 inline constexpr int interrupted = 130;
 }  // namespace exit_code

@@ -9,6 +9,7 @@
 #include "os/disk.hpp"
 #include "os/environment.hpp"
 #include "os/http.hpp"
+#include "tools/code/servers.hpp"
 
 namespace adze {
 namespace {
@@ -24,7 +25,7 @@ constexpr auto helper_programs = std::to_array<HelperProgram>({
     {"git", "diffs against HEAD", "the package git"},
     {"ctags", "outlines and definitions", "the package universal-ctags"},
     {"bwrap", "the sandbox", "the package bubblewrap"},
-    {"pdftotext", "PDFs in web_fetch", "the package poppler-utils"},
+    {"pdftotext", "PDFs", "the package poppler-utils"},
     {"ffmpeg", "video, and long or unusual audio", "the package ffmpeg"},
     {"espeak-ng", "speech without a key", "the package espeak-ng"},
     {"python3", "pykernel", "the package python3"},
@@ -87,6 +88,12 @@ void check_settings(Findings& findings, const Invocation& invocation, Console& c
   findings.add("settings", "ok",
                user_settings_path().native() + (os::exists(user_settings_path()) ? "" : " (none yet)"));
   check_setup(findings, **runtime);
+  code::Servers& servers = *(*runtime)->lead->place->language_servers;
+  for (const code::ServerSpec& spec : servers.table()) {
+    const auto program = servers.program_of(spec, cancel);
+    findings.add(spec.name, program ? "ok" : "missing",
+                 "language server: " + (program ? program->native() : program.error().message));
+  }
   for (const std::string& warning : host.warnings) findings.add("settings", "warning", warning);
   for (const auto& [path, content] : settings.project().contents) {
     findings.add("project", settings.project().trusted ? "ok" : "warning",

@@ -22,6 +22,7 @@ Subcommand mcp_command();
 Subcommand models_command();
 Subcommand policy_command();
 Subcommand manual_command();
+Subcommand review_command();
 Subcommand sessions_command();
 Subcommand settings_command();
 Subcommand skills_command();

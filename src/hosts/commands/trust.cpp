@@ -46,10 +46,12 @@ Result<int> trust_project(const Invocation& invocation, Console& console) {
       lines.push_back(fmt::format("Trusted {}, until it changes: {}", path.native(), excerpt(rights, 600)));
     }
   }
+  if (files.empty())
+    lines.emplace_back("This project has no .adze/config.toml, .mcp.json or .claude/settings.json to trust.");
+  files.emplace_back(code_trust_mark(workspace), "");
+  lines.emplace_back("Language servers may run its code, in their sandbox.");
   TRY(trust(files));
-  TRY(console.print(files.empty()
-                        ? "This project has no .adze/config.toml, .mcp.json or .claude/settings.json to trust."
-                        : join(lines, "\n")));
+  TRY(console.print(join(lines, "\n")));
   return exit_code::done;
 }
 

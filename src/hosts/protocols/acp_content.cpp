@@ -151,7 +151,7 @@ Json approval_content(const ApprovalRequest& request, const Path& root) {
 std::string_view kind_of_tool(std::string_view name) {
   constexpr auto kinds = std::to_array<std::pair<std::string_view, std::string_view>>({
       {"read", "read_file read_tool_result file_info skill media_extract_text"},
-      {"edit", "write_file edit_file copy_file create_folder"},
+      {"edit", "write_file edit_file edit_notebook copy_file create_folder"},
       {"delete", "delete_directory delete_file"},
       {"move", "rename_file"},
       {"search", "grep glob memory_search web_search mcp_search_tools"},

@@ -24,9 +24,11 @@ class McpClientHost final : public Host {
     if (const auto* progress = std::get_if<event::CallProgress>(&event.body)) report(*progress);
   }
 
-  // The client has approved the call by sending it. Only a person can approve publishing.
+  // The client has approved the call by sending it. Only a person can approve publishing, or answer the user's own
+  // question.
   Approval approve(const ApprovalRequest& request, const Cancel& /*cancel*/) override {
-    return {request.effects.tier == Tier::publish ? Approval::Answer::nobody : Approval::Answer::yes};
+    return {request.effects.tier == Tier::publish || request.decision.users_wish ? Approval::Answer::nobody
+                                                                                 : Approval::Answer::yes};
   }
 
   // A null token ends the reports.

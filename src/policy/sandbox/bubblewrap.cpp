@@ -254,6 +254,7 @@ void Bubblewrap::add_registries(Mounts& mounts) {
 Result<Mounts> Bubblewrap::mounts_for(const Confinement& confinement, os::Variables& variables, const Cancel& cancel) {
   Mounts mounts(temporary_ / "tmp");
   reveal_essentials(mounts, workspace_, confinement.network == Confinement::Network::on);
+  for (const Path& needed : confinement.needs) mounts.reveal(needed);
   for (const Path& writable : writable_) {
     if (real_path(writable) == writable) mounts.allow_writes(writable);
   }

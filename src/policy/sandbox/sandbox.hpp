@@ -18,7 +18,8 @@ struct Confinement {
   Network network = Network::off;
   bool git = false;  // it can commit
   bool lasting_caches = false;
-  bool asked_for = false;  // by the user, so no command may leave it
+  bool asked_for = false;   // by the user, so no command may leave it
+  std::vector<Path> needs;  // files that it must see, even where they lie in the machine's /tmp
 
   explicit operator bool() const { return level != Level::off; }
   bool operator==(const Confinement&) const = default;

@@ -68,7 +68,7 @@ Result<ToolResult> Drafts::commit(const CallContext& call) const {
     const std::string name = change.path.name();
     paths.push_back(escaped_name(name));
     // An append must not pass off what someone else wrote since the last read as known.
-    if (change.appends && seen.has(name) && !seen.is_current(name, *change.before)) continue;
+    if ((unread || (change.appends && seen.has(name))) && !seen.is_current(name, *change.before)) continue;
     const std::string_view kept = change.appends ? std::string_view(change.before->bytes) : "";
     if ((!change.appends || change.before->whole()) && kept.size() + change.after.size() <= max_edited_bytes) {
       change.appends ? seen.mark(name, std::string(kept) + change.after) : seen.mark(name, change.after);

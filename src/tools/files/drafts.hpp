@@ -21,8 +21,9 @@ struct Drafts {
 
   std::vector<FileChange> changes;
   std::vector<FileChange> unchanged;
-  std::string report;  // for the model, once it is done
-  std::string diff;    // for people
+  std::string report;   // for the model, once it is done
+  std::string diff;     // for people
+  bool unread = false;  // the model has not seen these files, so they do not come to count as read
 };
 
 // A call that commits the drafts, or is doomed by their error.

@@ -9,6 +9,7 @@ namespace adze {
 Tool read_file_tool(const FolderSet& folders);
 Tool write_file_tool(const FolderSet& folders);
 Tool edit_file_tool(const FolderSet& folders);
+Tool edit_notebook_tool(const FolderSet& folders);
 // A call is risky unless a checkpoint saves all that it deletes.
 Tool delete_directory_tool(const FolderSet& folders, bool checkpointed);
 // For hosts without a shell. None of them overwrites.

@@ -2,11 +2,14 @@
 #include "base/text.hpp"
 #include "os/run.hpp"
 #include "tools/files/files.hpp"
+#include "tools/files/notebook.hpp"
 #include "tools/files/pages.hpp"
+#include "tools/files/pdf_pages.hpp"
 #include "workspace/diff.hpp"
 #include "workspace/image.hpp"
 #include "workspace/line_views.hpp"
 #include "workspace/names.hpp"
+#include "workspace/pdf.hpp"
 #include "workspace/seen.hpp"
 #include "workspace/tags.hpp"
 #include "workspace/text_file.hpp"
@@ -33,7 +36,17 @@ class Reading {
     std::string start(16, '\0');
     start.resize(TRY(os::read_at(file_.fd.get(), start, 0)));
     if (!image_type(start).empty()) return image();
+    if (start.starts_with("%PDF-"))
+      return show_pdf(TRY(whole_file(max_pdf_bytes, "a PDF")).bytes, text_at(arguments, "pages"), cancel_);
     if (mode == "diff") return changes();
+    const bool wants_lines = number("offset", 0) != 0 || arguments.contains("limit") || range.first_byte > 0 ||
+                             !query.empty() || mode == "outline";
+    if (const std::string& cell = text_at(arguments, "cell");
+        is_notebook_name(path_) && (!wants_lines || !cell.empty())) {
+      // One that is damaged is shown as lines, so that it can be mended.
+      const std::string text = whole_text(max_edited_bytes, "a notebook").value_or("");
+      if (const auto notebook = Notebook::of(text); notebook || !cell.empty()) return TRY(notebook).show(cell);
+    }
     if (integer_at(arguments, "offset") < 0)
       range.first_line = TRY(line_from_end(file_, 0 - number("offset", 0), cancel_));
     if (mode == "outline") return outline(range, query);
@@ -165,6 +178,8 @@ Tool read_file_tool(const FolderSet& folders) {
                  {.name = "limit", .type = Type::integer, .min = 1},
                  {.name = "byteOffset", .type = Type::integer, .min = 0},
                  {.name = "query", .about = "Only lines with this text"},
+                 {.name = "cell", .or_number = true, .unlisted = true},
+                 {.name = "pages", .or_number = true, .unlisted = true},
                  {.name = "mode", .about = "diff: since your last read", .choices = {"text", "outline", "diff"}}},
       .essentials = {"path"},
       .tier = Tier::read,

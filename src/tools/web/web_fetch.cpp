@@ -6,6 +6,7 @@
 #include "tools/web/download.hpp"
 #include "tools/web/readable.hpp"
 #include "tools/web/web.hpp"
+#include "workspace/pdf.hpp"
 
 namespace adze::web {
 namespace {
@@ -13,7 +14,6 @@ namespace {
 constexpr std::int64_t most_bytes = std::int64_t{512} << 10;
 constexpr std::int64_t most_tokens = 10'000;
 constexpr std::size_t max_html_bytes = std::size_t{2} << 20;  // that offsets reach
-constexpr std::size_t max_pdf_bytes = std::size_t{20} << 20;  // a part of a PDF cannot be read
 constexpr std::int64_t furthest_offset = std::int64_t{16} << 20;
 
 struct Fetch {
@@ -39,15 +39,9 @@ bool is_html(const Download& page) {
                              [&](const char* mark) { return start.starts_with(mark); });
 }
 
-Result<PageText> pdf_text(const Download& page, const Cancel& cancel) {
+Result<PageText> text_of_pdf(const Download& page, const Cancel& cancel) {
   if (page.cut) return fail(Code::too_large, "The PDF is larger than the limit of {}.", byte_size(max_pdf_bytes));
-  const auto program = os::find_program("pdftotext");
-  if (!program) return fail(Code::unavailable, "Reading a PDF needs pdftotext, from the package poppler-utils.");
-  const os::Finished done = TRY(os::run({.arguments = {*program, "-enc", "UTF-8", "-", "-"}},
-                                        {.input = page.body, .keep_bytes = furthest_offset}, cancel));
-  if (done.cancelled) return cancelled();
-  if (done.exit_code != 0) return fail(Code::failed, "The PDF cannot be read: {}", excerpt(done.err, 200));
-  std::string text(trim(to_utf8(replace_all(done.out, "\f", "\n"))));
+  std::string text(trim(replace_all(TRY(pdf_text(page.body, 1, 0, cancel)), "\f", "\n")));
   const bool empty = text.empty();
   return PageText{.text = std::move(text), .remark = empty ? "The PDF holds no text; it may be a scan." : ""};
 }
@@ -89,7 +83,7 @@ Result<PageText> html_text(const Download& page, const Fetch& fetch, const Cance
 }
 
 Result<PageText> text_of_page(const Download& page, const Fetch& fetch, const Cancel& cancel) {
-  if (page.is_pdf() && !fetch.raw) return pdf_text(page, cancel);
+  if (page.is_pdf() && !fetch.raw) return text_of_pdf(page, cancel);
   if (is_html(page) && !fetch.raw) return html_text(page, fetch, cancel);
   std::string text = decoded_body(page.body, page.header("content-type"));
   if (text.substr(0, 4096).contains('\0')) {

@@ -87,17 +87,20 @@ Result<Settings> SlashCall::settings_now(const Overrides& changes) const {
   return Settings::load(runtime().workspace().root(), overrides);
 }
 
-Result<int> SlashCall::run_subcommand(const std::vector<std::string>& arguments) {
+Result<CommandLine> SlashCall::command_line(const std::vector<std::string>& arguments) const {
   CommandLine line = TRY(parse_command_line(arguments));
-  if (line.invocation.has("help") || line.command == nullptr) {
-    TRY(print(help_text(line.command)));
-    return exit_code::done;
-  }
   const Options& own = conversation.invocation().options;
   Options& options = line.invocation.options;
   options.workspace = own.workspace;
   options.overrides.insert(options.overrides.begin(), own.overrides.begin(), own.overrides.end());
-  return line.command->run(line.invocation, *this);
+  return line;
+}
+
+Result<int> SlashCall::run_subcommand(const std::vector<std::string>& arguments) {
+  const CommandLine line = TRY(command_line(arguments));
+  if (!line.invocation.has("help") && line.command != nullptr) return line.command->run(line.invocation, *this);
+  TRY(print(help_text(line.command)));
+  return exit_code::done;
 }
 
 Result<> send_as_prompt(SlashCall& call) {

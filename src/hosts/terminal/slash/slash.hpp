@@ -1,6 +1,7 @@
 // A slash command is a row of the table in table.cpp. Help and completion come from the table.
 #pragma once
 
+#include "hosts/cli/command_line.hpp"
 #include "hosts/terminal/conversation.hpp"
 
 namespace adze::terminal {
@@ -59,6 +60,7 @@ class SlashCall final : public Console {
   std::vector<std::string> words() const;
   // Runs `adze ARGUMENTS...` in this workspace, and gives its exit code.
   Result<int> run_subcommand(const std::vector<std::string>& arguments);
+  Result<CommandLine> command_line(const std::vector<std::string>& arguments) const;
   // Once the command has ended, starts a turn with this prompt, which is not shown.
   void send(std::string prompt) { bridge.post(mail::Prompt{std::move(prompt)}); }
   // The model reads it at its next step.

@@ -2,6 +2,7 @@
 #include "app/knowledge.hpp"
 #include "base/text.hpp"
 #include "core/attachments.hpp"
+#include "hosts/commands/review.hpp"
 #include "hosts/terminal/slash/commands.hpp"
 
 namespace adze::terminal {
@@ -36,6 +37,20 @@ Result<> manage_memory(SlashCall& call) {
   return {};
 }
 
+Result<> review_changes(SlashCall& call) {
+  std::vector<std::string> arguments = call.words();
+  arguments.insert(arguments.begin(), "review");
+  Invocation invocation = TRY(call.command_line(arguments)).invocation;
+  if (!invocation.has("model") && !invocation.has("provider")) invocation.options.model = call.runtime().model;
+  invocation.options.meter = call.agent().meter;
+  invocation.options.quiet_start = true;
+  call.bridge.post(mail::Progress{"Reviewing"});
+  const auto findings = TRY(review_and_print(invocation, call));
+  if (!findings.empty())
+    call.tell_model("The user had the changes reviewed, and has read this:\n" + review::as_text(findings));
+  return {};
+}
+
 Result<> add_directory(SlashCall& call) {
   const std::vector<std::string> words = call.words();
   if (!words.empty()) TRY(call.conversation.add_folder(words.size() == 1 ? words.front() : call.argument));
@@ -59,8 +74,8 @@ std::vector<SlashCommand> slash_commands(const Runtime* runtime) {
       {"context", "", "Show what fills the model's window", show_context, any_time},
       {"usage", "", "Show tokens and cost", show_usage, any_time},
       {"todo", "", "Show the checklist", show_checklist, any_time},
-      {"diff", "", "Show what this session has changed", show_changes},
-      {"undo", "[--list | --to ID]", "Take back the latest turn's changes to files", undo_changes},
+      {"diff", "[--stat]", "Show what this session has changed", show_changes},
+      {"undo", "[--step | PATH | --list | --to ID]", "Take back the latest turn's changes to files", undo_changes},
       {"redo", "", "Take the latest undo back", undo_changes},
       {"rewind", "", "Go back to an earlier prompt", rewind_session},
       {"fork", "", "Go on in a copy of this session", fork_session},
@@ -81,6 +96,7 @@ std::vector<SlashCommand> slash_commands(const Runtime* runtime) {
   // These came after users could have commands of their own, and so give way to one of the same name.
   const std::vector<SlashCommand> later = {
       {"add-dir", "[DIR]", "Also work in another folder, or list the folders", add_directory},
+      {"review", "[--base REF] [FOCUS]", "Have a fresh agent look for faults in the changes", review_changes},
       {"agents", "", "List the named agents", run_namesake},
       {"worktrees", "[apply|remove NAME]", "List the worktrees, or merge or remove one", run_namesake},
   };

@@ -63,8 +63,9 @@ void GitFiles::add_stamps(const std::string& folder, GitStamps& stamps) const {
 GitStamps GitFiles::stamps() const {
   GitStamps stamps;
   for (const char* folder : {"", "refs", "logs/refs/heads"}) add_stamps(folder, stamps);
-  for (const char* name : {"packed-refs", "config", "config.worktree", "shallow", "logs/HEAD", "logs/refs/stash",
-                           "info/exclude", "info/attributes", "info/sparse-checkout"}) {
+  for (const char* name :
+       {"packed-refs", "config", "config.worktree", "shallow", "logs/HEAD", "logs/refs/stash", "commondir",
+        "objects/info/alternates", "info/exclude", "info/attributes", "info/sparse-checkout"}) {
     if (const auto found = stamp(name)) stamps[name] = *found;
   }
   return stamps;

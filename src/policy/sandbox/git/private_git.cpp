@@ -9,6 +9,9 @@ namespace {
 // These stay the real ones, read-only and at their usual paths, since links in them are relative.
 constexpr std::array shown_folders = {"hooks", "modules", "lfs"};
 
+// They tie the private folder to the real one.
+constexpr std::array links_out = {"commondir", "objects/info/alternates"};
+
 bool differs(const GitStamps& one, const GitStamps& other, const std::string& name) {
   return one.contains(name) != other.contains(name) || (one.contains(name) && one.at(name) != other.at(name));
 }
@@ -65,7 +68,8 @@ void PrivateGit::take_over(Remarks& remarks) {
   if (!files_) return;
   const GitStamps now = files_->stamps();
   if (now == ours_) return;
-  const bool is_whole = now.contains("HEAD") && now.contains("packed-refs") && files_->stamp("objects/info/alternates");
+  const bool is_whole = now.contains("HEAD") && now.contains("packed-refs") &&
+                        std::ranges::none_of(links_out, [&](const char* name) { return differs(now, ours_, name); });
   const std::size_t told = remarks.size();
   Result<> taken =
       is_whole ? take_changes(now, remarks) : fail(Code::failed, "The command has broken its copy of the git folder.");
@@ -180,7 +184,7 @@ Result<> PrivateGit::refresh() {
   const std::set<std::string> changed = differences(theirs, theirs_);
   if (std::ranges::any_of(changed, holds_refs)) TRY(copy_refs(real, theirs));
   for (const std::string& name : changed) {
-    if (holds_refs(name)) continue;
+    if (holds_refs(name) || std::ranges::count(links_out, name) > 0) continue;
     // The user's git may have removed it since the look.
     if (!theirs.contains(name) || !files_->copy_from(real, name)) files_->remove(name);
     const auto stamp = files_->stamp(name);

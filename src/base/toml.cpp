@@ -1,4 +1,4 @@
-#include "app/toml.hpp"
+#include "base/toml.hpp"
 
 #define TOML_EXCEPTIONS 0
 #define TOML_ENABLE_FORMATTERS 0

@@ -1,0 +1,107 @@
+#include "tools/code/inquiry.hpp"
+
+#include "base/text.hpp"
+#include "tools/code/positions.hpp"
+#include "workspace/snapshot.hpp"
+
+namespace adze::code {
+namespace {
+
+constexpr Millis longest_answer{20'000};
+
+bool is_word_byte(char byte) {
+  return std::isalnum(static_cast<unsigned char>(byte)) != 0 || byte == '_' || (byte & 0x80) != 0;
+}
+
+// The first whole word that stands outside quotes, or else the first.
+std::size_t find_word(std::string_view line, std::string_view word) {
+  std::size_t first = std::string_view::npos;
+  for (std::size_t at = line.find(word); at != std::string_view::npos; at = line.find(word, at + 1)) {
+    if ((at > 0 && is_word_byte(line[at - 1]) && is_word_byte(word.front())) ||
+        (at + word.size() < line.size() && is_word_byte(line[at + word.size()]) && is_word_byte(word.back())))
+      continue;
+    const std::string_view before = line.substr(0, at);
+    if (std::ranges::count(before, '"') % 2 == 0 && std::ranges::count(before, '\'') % 2 == 0) return at;
+    first = std::min(first, at);
+    if (at > 10'000) break;
+  }
+  return first;
+}
+
+}  // namespace
+
+template <class T>
+Result<T> Inquiry::named(Result<T> answer) const {
+  if (!answer && answer.error().code != Code::cancelled) answer.error().message.insert(0, server_ + ": ");
+  return answer;
+}
+
+Result<Inquiry> Inquiry::about(Servers& servers, const ResolvedPath& file, const Cancel& cancel) {
+  TRY(open_file(file));
+  auto text = source_of(file);
+  if (!text) return fail(Code::not_text, "{} is binary, or too large for a language server.", file.shown());
+  // A server that cannot start makes way for the next of its language.
+  for (;;) {
+    Server* server = TRY(servers.server_for(file, cancel));
+    auto connection = server->connect(cancel);
+    if (!connection && server->given_up()) continue;
+    TRY(TRY(connection)->catch_up({{file.name(), text}}, cancel));
+    return Inquiry(server->name(), std::move(*connection), file, std::move(*text), cancel);
+  }
+}
+
+Result<Json> Inquiry::place_in(const Json& arguments) const {
+  const std::string_view symbol = trim(text_at(arguments, "symbol"));
+  if (symbol.empty()) return fail(Code::invalid_arguments, "`symbol` is required, as it is written on that line.");
+  const std::vector<std::string_view> lines = split_lines(text_);
+  const auto wanted = static_cast<std::size_t>(integer_at(arguments, "line"));
+  std::vector<std::string> others;
+  for (std::size_t number = 1; number <= lines.size(); ++number) {
+    const std::size_t column = find_word(lines[number - 1], symbol);
+    if (column == std::string_view::npos) continue;
+    // Of `tea.brew`, the last name is meant.
+    const std::size_t offset = lines[number - 1].data() - text_.data() + column +
+                               (symbol.substr(0, symbol.size() - 1).find_last_of(".:>") + 1);
+    if (wanted == 0 || wanted == number)
+      return Json{{"textDocument", {{"uri", uri_of(file_.absolute())}}},
+                  {"position", Positions(text_).position_of(offset)}};
+    if (others.size() < 10) others.push_back(std::to_string(number));
+  }
+  if (others.empty()) return fail(Code::no_match, "{} has no `{}`.", file_.shown(), excerpt(symbol, 100));
+  return fail(Code::no_match, "Line {} of {} has no `{}`. These lines have: {}.", wanted, file_.shown(),
+              excerpt(symbol, 100), join(others, ", "));
+}
+
+Result<> Inquiry::await_start() const {
+  const Result<> idle = connection_->await_idle(after(longest_answer / 2), cancel_);
+  return idle || idle.error().code == Code::timeout ? Result<>() : named(idle);
+}
+
+Result<> Inquiry::await_index() const {
+  // Many servers begin to index only once they have looked at a file.
+  if (!connection_->answers_pulls()) (void)connection_->errors_of(file_.name(), after(Millis(5000)), cancel_);
+  const Result<> idle = connection_->await_idle(after(3 * longest_answer), cancel_);
+  if (idle || idle.error().code != Code::timeout) return named(idle);
+  return fail(Code::timeout, "{} is still indexing the project, and would miss places. Try again later, or use grep.",
+              server_);
+}
+
+Result<Json> Inquiry::ask(std::string_view method, const Json& params) const {
+  return named(connection_->request(method, params, after(longest_answer), cancel_));
+}
+
+Result<FileErrors> Inquiry::errors() const {
+  return named(connection_->errors_of(file_.name(), after(longest_answer), cancel_));
+}
+
+Result<ResolvedPath> file_named(const FolderSet& folders, std::string_view uri, Access access) {
+  const Path file = path_of(uri);
+  if (file.empty()) return fail(Code::outside_workspace, "{} is no file.", excerpt(uri, 200));
+  const Path& root = folders.main().root();
+  ResolvedPath path =
+      TRY(folders.resolve((is_within(file, root) ? "." / file.lexically_relative(root) : file).native(), access));
+  if (path.folder->is_hidden(path.beneath)) return fail(Code::denied, "A rule of the user's covers {}.", path.shown());
+  return path;
+}
+
+}  // namespace adze::code

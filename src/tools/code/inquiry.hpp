@@ -1,0 +1,46 @@
+// A question to a language server about one file, or about a place in it.
+#pragma once
+
+#include "tools/code/servers.hpp"
+
+namespace adze::code {
+
+class Inquiry {
+ public:
+  // Starts the file's server if need be, and brings it up to date.
+  static Result<Inquiry> about(Servers& servers, const ResolvedPath& file, const Cancel& cancel);
+
+  Connection& connection() const { return *connection_; }
+  const std::string& text() const { return text_; }
+  // `textDocument` and `position` for the `line` and the `symbol` in a call's arguments.
+  Result<Json> place_in(const Json& arguments) const;
+  // Gives the server a moment to load the project.
+  Result<> await_start() const;
+  // For an answer that must cover the whole project.
+  Result<> await_index() const;
+  Result<Json> ask(std::string_view method, const Json& params) const;
+  Result<FileErrors> errors() const;
+
+ private:
+  Inquiry(std::string server, std::shared_ptr<Connection> connection, ResolvedPath file, std::string text,
+          Cancel cancel)
+      : server_(std::move(server)),
+        connection_(std::move(connection)),
+        file_(std::move(file)),
+        text_(std::move(text)),
+        cancel_(std::move(cancel)) {}
+
+  template <class T>
+  Result<T> named(Result<T> answer) const;
+
+  std::string server_;
+  std::shared_ptr<Connection> connection_;
+  ResolvedPath file_;
+  std::string text_;
+  Cancel cancel_;
+};
+
+// The file that a server names, judged as if the model had.
+Result<ResolvedPath> file_named(const FolderSet& folders, std::string_view uri, Access access);
+
+}  // namespace adze::code
