@@ -37,7 +37,7 @@ def server_milliseconds(log: Path) -> float:
     """From each change that the server was sent to its next message."""
     entries = [entry for entry in map(json.loads, log.read_text().splitlines()) if entry["type"].startswith("lsp_")]
     changes = [place for place, entry in enumerate(entries) if "didChange\"" in entry["message"]]
-    return float(statistics.median(next(later["time"] for later in entries[place:] if '"items"' in later["message"]) - entries[place]["time"] for place in changes))
+    return 1000 * float(statistics.median(next(later["time"] for later in entries[place:] if '"items"' in later["message"]) - entries[place]["time"] for place in changes))
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ interop_node=(
 # PyPI packages, in the virtual environment $ADZE_INTEROP/python.
 interop_python=(
   mcp==2.4.1
-  anthropic==2.25.0 botocore==1.45.9 groq==1.7.0 mistralai==3.14.0 ollama==0.6.5 openai==3.76.1
+  anthropic==2.25.0 boto3==1.45.9 groq==1.7.0 mistralai==3.14.0 ollama==0.6.5 openai==3.76.1
   openrouter==1.3.277 together==3.7.0 zai-sdk==0.2.3
   uv
   ty==1.5.0 nbformat jsonschema

@@ -52,6 +52,7 @@ Result<std::unique_ptr<Runtime>> assemble(Options options, Host& host, const Can
 
   OpenSession session = TRY(open_session(runtime.workspace().root(), wanted.kind, wanted.session, notify));
   runtime.session_path = runtime.hooks.transcript = session.path;
+  if (!wanted.name.empty() && !session.path.empty()) TRY(name_session(session.path, wanted.name));
   runtime.hooks.session_id = session.log->id();
   runtime.model = wanted.model;
   if (!wanted.model && wanted.kind == SessionKind::conversation) {

@@ -1,17 +1,20 @@
 // `@path` in a prompt attaches that file.
 #pragma once
 
+#include "core/event.hpp"
 #include "core/message.hpp"
 #include "workspace/folder_set.hpp"
 
 namespace adze {
 
-// A screenshot is seldom inside the project, so a person at the terminal may name one anywhere.
-enum class Images : std::uint8_t { from_the_folders, from_anywhere };
+// A person at the terminal may name an image anywhere, since a screenshot is seldom inside the project, and hears what
+// became of each mention. A script hears only of files that cannot be attached.
+enum class Mentioner : std::uint8_t { script, person };
 
-// Text files follow the prompt, and images go with it. A word that names no file is only a word; `warn` hears of a file
-// that cannot be attached.
-Message with_attachments(const std::string& typed, const FolderSet& folders, Images images,
-                         const std::function<void(std::string)>& warn);
+bool is_image_name(std::string_view name);
+
+// Texts follow the prompt, and images go with it.
+Message with_attachments(const std::string& typed, const FolderSet& folders, Mentioner who,
+                         const std::function<void(event::Notice)>& tell);
 
 }  // namespace adze

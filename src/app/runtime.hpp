@@ -29,6 +29,7 @@ struct Options {
   bool quiet_start = false;        // the settings' warnings have been told before
   std::vector<std::string> tools;  // only these, all loaded; empty for the usual ones
   SessionChoice session;
+  std::string name;                              // to give the session
   SessionKind kind = SessionKind::conversation;  // `tools` connects to no model at the start
   bool scripted = false;                         // `--json`: a program reads the run
   std::shared_ptr<Model> model;                  // instead of the one that the settings name
@@ -46,7 +47,8 @@ struct BackgroundJob {
   std::string id;
   std::string kind;
   std::string subject;
-  std::function<void()> stop;  // returns at once; empty for a job that outlives the session
+  std::function<void()> stop;    // returns at once; empty for a job that outlives the session
+  std::shared_ptr<Inbox> inbox;  // of a worker
 };
 
 // The members are for the wiring, and for hosts between turns. Workers read them from their own threads, so after

@@ -31,6 +31,13 @@ constexpr auto rows = std::to_array<SettingRow>({
     {"local.server", text, trusted_project, "", "The path of `llama-server`."},
 
     {"terminal.reasoning", flag, any_project, "true", "Whether the model's reasoning is shown. Ctrl-T switches it."},
+    {"terminal.vim", flag, user_only, "false", "Whether the draft is edited with Vim's keys."},
+    {"terminal.keys", table, user_only, "", "Keys by action; see terminal.md."},
+    {"terminal.wrap_words", flag, any_project, "false",
+     "Break prose between words. It is then copied with line breaks."},
+    {"terminal.notify", flag, any_project, "true", "Whether a window without the focus sends desktop notifications."},
+    {"terminal.status_command", text, trusted_project, "",
+     "A command whose first line is shown under the status line."},
     {"terminal.bell", flag, any_project, "true", "Whether the bell rings when a long turn ends or needs an answer."},
 
     {"policy.mode", text, trusted_project, R"("normal")", "The mode to start in. `--mode`.",

@@ -17,8 +17,9 @@ Result<> wire_workers(Scope& scope) {
   session.job_lists.emplace_back([weak = std::weak_ptr(pool)] {
     std::vector<BackgroundJob> jobs;
     if (const auto held = weak.lock()) {
-      for (auto& [name, task] : held->in_background())
-        jobs.push_back({name, "worker", std::move(task), stopper(weak, name)});
+      for (const WorkerPool::Listed& worker : held->running())
+        jobs.push_back({worker.name, "worker", worker.title,
+                        [stopping = worker.stopping]() mutable { stopping.request_stop(); }, worker.inbox});
     }
     return jobs;
   });

@@ -105,12 +105,13 @@ struct Worker {
   std::shared_ptr<ChangedFiles> changed;
   Limits limits;
 
-  WorkerReport work(const std::string& task, const std::string& call_id, const Cancel& cancel) {
+  WorkerReport work(const Assignment& assignment, const std::string& call_id, const Cancel& cancel) {
     if (copy) copy->keep();
     Agent& agent = *scope->agent;
-    agent.context().emit(event::WorkerStarted{call_id, task});
-    const TurnResult turn = agent.run_turn(Message{.text = task}, limits, cancel);
-    agent.context().emit(event::WorkerEnded{turn.status == Status::success});
+    agent.context().emit(event::WorkerStarted{call_id, assignment.title});
+    const TurnResult turn = agent.run_turn(Message{.text = assignment.task}, limits, cancel);
+    Host& host = agent.context().host;
+    const std::string name = scope->name;
     WorkerReport report{.answer = turn.status == Status::error ? "" : turn.text,
                         .failure = worker_failure(turn, limits, copy != nullptr),
                         .usage = agent.context().meter->total(),
@@ -121,6 +122,12 @@ struct Worker {
     if (copy) copy->merge_into_parent(report, cancel);
     copy.reset();
     std::ranges::transform(report.changed, report.changed.begin(), escaped_name);
+    const std::string remark = report.failure ? report.failure->message + ' ' + report.remark
+                               : report.merged == true && !report.changed.empty()
+                                   ? "It worked in a copy, which is merged."
+                                   : report.remark;
+    host.on_event({name, event::WorkerEnded{!report.failure && report.merged != false, report.answer, report.changed,
+                                            std::string(trim(remark))}});
     return report;
   }
 };
@@ -131,7 +138,7 @@ class RuntimeWorkers final : public WorkerSource {
 
   // The parent's limit on time reaches the worker through the token of the parent's turn.
   Result<Work> hire(const std::string& name, const Assignment& assignment, std::shared_ptr<WorkerTiming> timing,
-                    const CallContext& parent) override {
+                    std::shared_ptr<Inbox> inbox, const CallContext& parent) override {
     const Cancel& cancel = parent.cancel();
     const Profile profile = TRY(worker_profile(assignment));
     auto model = TRY(assignment.model.empty() ? runtime_.model_for_file(profile.model, cancel)
@@ -162,10 +169,11 @@ class RuntimeWorkers final : public WorkerSource {
                     {.host = runtime_.host,
                      .tools = scope.tools,
                      .model = timed_model(std::move(model), std::move(timing)),
-                     .meter = std::make_shared<Meter>(runtime_.agent().context().meter)},
+                     .meter = std::make_shared<Meter>(runtime_.agent().context().meter),
+                     .inbox = std::move(inbox)},
                     open_worker_log(runtime_.session_path, runtime_.workspace().root(), name)));
-    return [worker, task = assignment.task, call_id = parent.call_id()](const Cancel& token) {
-      return worker->work(task, call_id, token);
+    return [worker, assignment, call_id = parent.call_id()](const Cancel& token) {
+      return worker->work(assignment, call_id, token);
     };
   }
 

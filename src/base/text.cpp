@@ -193,6 +193,17 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+std::string hint_at_nearest(std::string_view word, std::span<const std::string> candidates) {
+  const std::string best = nearest(word, candidates);
+  const std::size_t letters = word.size() - std::min(word.find_first_not_of("/-"), word.size());
+  const bool is_part = letters > 2 && (best.starts_with(word) || (best.size() > 3 && word.starts_with(best)));
+  const bool is_swap = word.size() == best.size() && std::ranges::is_permutation(word, best);
+  const bool is_close =
+      !best.empty() &&
+      (is_part || is_swap || edit_distance(word.substr(0, 256), best) <= std::max<std::size_t>(letters / 3, 1));
+  return is_close ? fmt::format(" The nearest is {}.", best) : "";
+}
+
 std::string nearest(std::string_view word, std::span<const std::string> candidates) {
   word = word.substr(0, 256);
   // A name that was cut short, as `timeout` for `timeout_seconds`, is nearer than its count of edits says.

@@ -49,6 +49,8 @@ std::string byte_size(std::uint64_t bytes);
 
 // Ignores the case of ASCII letters.
 std::size_t edit_distance(std::string_view a, std::string_view b);
+// " The nearest is NAME.", or nothing where no candidate is close enough to have been meant.
+std::string hint_at_nearest(std::string_view word, std::span<const std::string> candidates);
 // The candidate that `word` most resembles; empty when there are none.
 std::string nearest(std::string_view word, std::span<const std::string> candidates);
 

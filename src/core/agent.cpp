@@ -23,7 +23,7 @@ TurnResult Agent::run_turn(std::optional<Message> prompt, const Limits& limits, 
   const CancelScope scope(cancel, limits.time ? after(*limits.time) : never);
   limits_ = limits;
   if (const auto most = context_.profile.max_steps) limits_.steps = std::min(*most, limits.steps.value_or(*most));
-  context_.must_call = false;
+  context_.must_call.reset();
   TurnResult turn;
   open_conversation();
   Result<> outcome = begin_turn(prompt ? &*prompt : nullptr, scope.token());
@@ -67,7 +67,7 @@ Result<> Agent::loop(TurnResult& turn, const Limits& limits, const Cancel& cance
 
 Result<Step> Agent::take_step(const Cancel& cancel) {
   Reply reply = TRY(next_reply(cancel));
-  context_.must_call = false;
+  context_.must_call.reset();
   const Usage usage = reply.usage;
   Step step{.text = reply.message.text, .cut_off = reply.cut_off};
   step.calls = context_.transcript->add_reply(std::move(reply));

@@ -31,8 +31,8 @@ struct AgentContext {
   std::shared_ptr<Inbox> inbox = std::make_shared<Inbox>();
   // Hears that the agent is about to wait for a person. It must not block, and may be empty.
   std::function<void(Wait reason, const std::string& about)> on_wait;
-  bool must_call = false;     // for the next request alone; see Request
-  bool has_fallback = false;  // another model can take over from one that is overloaded
+  std::optional<MustCall> must_call;  // for the next request alone
+  bool has_fallback = false;          // another model can take over from one that is overloaded
   std::optional<Trial> trial;
 
   void emit(Event::Body body) const { host.on_event({name, std::move(body)}); }

@@ -59,14 +59,18 @@ struct Compaction {
 };
 struct WorkerStarted {
   std::string call_id;  // of its parent's call
-  std::string task;
+  std::string title;    // a few words
 };
 struct WorkerEnded {
   bool ok = true;
+  std::string answer;
+  std::vector<std::string> changed;
+  std::string remark;  // why it did not finish, or what became of its copy
 };
 // For the person; the model does not see it.
 struct Notice {
   std::string text;
+  bool is_routine = false;  // else something is amiss
 };
 
 }  // namespace event

@@ -1,4 +1,5 @@
 #include "core/inbox.hpp"
+#include "core/attachments.hpp"
 
 namespace adze {
 
@@ -19,6 +20,17 @@ std::vector<Message> Inbox::take() {
   const Lock lock(mutex_);
   wants_step_ = false;
   return std::exchange(messages_, {});
+}
+
+bool Inbox::withdraw(std::string_view typed) {
+  const Lock lock(mutex_);
+  const auto found = std::find_if(messages_.rbegin(), messages_.rend(), [&](const Message& each) {
+    return each.role == Role::user && typed_part(each.text) == typed;
+  });
+  if (found == messages_.rend()) return false;
+  messages_.erase(std::next(found).base());
+  wants_step_ = wants_step_ && !messages_.empty();
+  return true;
 }
 
 bool Inbox::wants_step() const {

@@ -20,6 +20,8 @@ class Inbox : public std::enable_shared_from_this<Inbox> {
   void post(Message message, Urgency urgency = Urgency::wakes);
   void post_notice(std::string text, Urgency urgency = Urgency::wakes);
   std::vector<Message> take();
+  // Takes back the person's latest message that was typed as this text. False when it has been taken.
+  bool withdraw(std::string_view typed);
   bool wants_step() const;
 
   // While the returned token lives, `wait` counts on a message to come.

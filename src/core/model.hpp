@@ -16,13 +16,18 @@ struct Prefix {
   std::vector<ToolSpec> tools;
 };
 
+// Holds a model whose output can be constrained to one call.
+struct MustCall {
+  std::vector<std::string> except;  // tools that it may not choose
+};
+
 // Each call in `messages` is followed by its one result, in call order, and no message is empty.
 struct Request {
   std::shared_ptr<const Prefix> prefix;
   Messages messages;
   Purpose purpose = Purpose::turn;
   std::string session_id;
-  bool must_call = false;  // a model whose output can be constrained is held to one call
+  std::optional<MustCall> must_call;
 };
 
 struct Reply {

@@ -70,7 +70,7 @@ class TrueEndings final : public Extension {
                   "template or a parser for this model's tool calls.",
                   times);
     }
-    agent.must_call = true;
+    agent.must_call.emplace();
     agent.notify("The model wrote a call as text. It is told to make a real one.");
     return "You wrote a call as text, so nothing was run. Make it through the tool-calling interface, and leave it out "
            "of your text. If it was only an example, say so in a sentence after it.";

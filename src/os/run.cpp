@@ -68,7 +68,9 @@ Result<Finished> run(const Command& command, const RunOptions& options, const Ca
   Finished finished;
   Deadline deadline = after(options.timeout);
   for (;;) {
-    std::array<Watch, 4> watches = {{{child.exit_fd()}, {out.fd()}, {err.fd()}, {in.write.get(), true}}};
+    const int offer =
+        options.offer_now != nullptr && !finished.cancelled && !finished.timed_out ? options.offer_now->fd() : -1;
+    std::array<Watch, 5> watches = {{{child.exit_fd()}, {out.fd()}, {err.fd()}, {in.write.get(), true}, {offer}}};
     const Woke woke = wait_for(watches, deadline, finished.cancelled ? Cancel() : cancel);
     if (watches[0].ready) break;
     if (watches[1].ready) out.read_once();
@@ -76,6 +78,11 @@ Result<Finished> run(const Command& command, const RunOptions& options, const Ca
     if (watches[3].ready) {
       input.remove_prefix(write_some(in.write.get(), input).value_or(input.size()));
       if (input.empty()) in.write.close();
+    }
+    if (watches[4].ready) {
+      options.offer_now->clear();
+      finished.taken_over = options.take_over(running);
+      if (finished.taken_over) break;
     }
     if (woke == Woke::cancelled) {
       // An interrupt must feel instant: the keeper sees the stop through if the command takes longer.

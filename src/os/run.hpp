@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "os/process.hpp"
+#include "os/wait.hpp"
 
 namespace adze::os {
 
@@ -24,6 +25,7 @@ struct RunOptions {
   std::vector<int> more_descriptors;                // the child's 3, 4 and so on
   // Offered the command at its timeout. When it moves it away and gives true, the command is not stopped.
   std::function<bool(Running&)> take_over;
+  const WakeSignal* offer_now = nullptr;  // makes that offer before the timeout
 };
 
 struct Finished {

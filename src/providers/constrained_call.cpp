@@ -7,6 +7,7 @@ namespace adze {
 std::string schema_of_one_call(const Request& request) {
   JsonList calls;
   const auto add = [&](const ToolSpec& tool) {
+    if (request.must_call && std::ranges::count(request.must_call->except, tool.name) > 0) return;
     // The name comes first, so that the model has chosen a tool when it writes the arguments.
     const std::string properties = dump_with({{"name", {{"const", tool.name}}}}, "arguments", tool.parameters);
     calls.add_text(dump_with({{"type", "object"}, {"required", {"name", "arguments"}}, {"additionalProperties", false}},

@@ -8,6 +8,8 @@
 #include "os/disk.hpp"
 #include "os/environment.hpp"
 #include "session/log_format.hpp"
+#include "workspace/paths.hpp"
+#include "workspace/walk/repository.hpp"
 
 namespace adze {
 namespace {
@@ -25,6 +27,14 @@ Path folder_for(const Path& workspace, SessionKind kind) {
 }
 
 Path log_path(const Path& folder, std::string_view id) { return folder / fmt::format("{}{}", id, log_suffix); }
+
+Path name_file(Path log) { return log.replace_extension(".name"); }
+
+// For the header of a new log.
+Json about_start(const Path& workspace, Json more = Json::object()) {
+  if (const std::string branch = head_branch(project_root(workspace)); !branch.empty()) more["branch"] = branch;
+  return more;
+}
 
 std::vector<Path> latest_first(const std::vector<Path>& folders) {
   std::vector<std::pair<fs::file_time_type, Path>> logs;
@@ -68,7 +78,8 @@ Result<Path> fork_into(const Path& folder, const Path& source, const Path& works
   const Path staged = folder / (id + ".staged");
   const auto copy = [&]() -> Result<> {
     const os::Fd to = TRY(os::open_to_append(staged));
-    TRY(os::write_all(to.get(), log_header(id, workspace, {{"forked_from", source.stem().native()}})));
+    TRY(os::write_all(to.get(),
+                      log_header(id, workspace, about_start(workspace, {{"forked_from", source.stem().native()}}))));
     const std::uint64_t end = TRY(os::size_of(from.get()));
     std::string buffer(std::size_t{1} << 18, '\0');
     for (std::uint64_t offset = header_of(from.get()).size; offset < end; offset += buffer.size()) {
@@ -103,6 +114,7 @@ Path adopt(const Path& path, const Json& header, const Path& workspace) {
   fs::rename(path, moved, error);
   if (error) return path;
   fs::rename(folder_beside(path), folder_beside(moved), error);
+  fs::rename(name_file(path), name_file(moved), error);
   return moved;
 }
 
@@ -136,7 +148,8 @@ Result<OpenSession> open_session(const Path& workspace, SessionKind kind, const 
   using enum SessionChoice::Which;
   if (choice.which == none) return OpenSession{scratch_log()};
   const Path folder = folder_for(workspace, kind);
-  if (choice.which == by_id) return resume(TRY(find_session(choice.id)), workspace, folder, choice.fork, warn);
+  if (choice.which == by_id)
+    return resume(TRY(find_session(choice.id, workspace)), workspace, folder, choice.fork, warn);
   if (choice.which == latest) {
     // A tool call can follow up on a conversation, but calls alone are no conversation to go on with.
     std::vector<Path> folders = {folder_for(workspace, SessionKind::conversation)};
@@ -147,7 +160,7 @@ Result<OpenSession> open_session(const Path& workspace, SessionKind kind, const 
   }
   const std::string id = new_session_id();
   const Path path = log_path(folder, id);
-  return OpenSession{new_log(path, log_header(id, workspace)), path};
+  return OpenSession{new_log(path, log_header(id, workspace, about_start(workspace))), path};
 }
 
 std::unique_ptr<SessionLog> open_worker_log(const Path& parent, const Path& workspace, std::string_view name) {
@@ -167,13 +180,50 @@ std::vector<Path> all_sessions() {
   return latest_first(folders);
 }
 
-Result<Path> find_session(std::string_view id_prefix) {
-  const std::string prefix = ascii_lower(trim(id_prefix));
+Result<> name_session(const Path& path, std::string_view name) {
+  if (trim(name).empty() || name.size() > 200 || name != printable(name) || name.contains('\n') || !is_utf8(name))
+    return fail(Code::invalid_arguments, "A session's name is one line of at most 200 bytes.");
+  return os::replace_file(name_file(path), dump({{"version", 1}, {"name", trim(name)}}), os::Durable::no);
+}
+
+std::string session_name(const Path& path) {
+  const auto text = os::read_regular_file(name_file(path), 4096);
+  return text ? text_at(parse_json(*text).value_or(Json()), "name") : "";
+}
+
+LastExchange last_exchange(const Path& path) {
+  const auto fd = os::open_to_read(path);
+  const std::uint64_t size = fd ? os::size_of(fd->get()).value_or(0) : 0;
+  std::string end(std::min<std::uint64_t>(size, 131072), '\0');
+  if (fd) end.resize(os::read_at(fd->get(), end, size - end.size()).value_or(0));
+  LastExchange last;
+  const auto lines = split_lines(end);
+  for (auto line = lines.rbegin(); line != lines.rend() && last.prompt.empty(); ++line) {
+    const bool is_prompt = line->contains(R"("type":"user")");
+    if (!is_prompt && !(last.reply.empty() && line->contains(R"("type":"assistant")"))) continue;
+    (is_prompt ? last.prompt : last.reply) =
+        excerpt(typed_part(text_at(parse_json(*line).value_or(Json()), "text")), is_prompt ? 80 : 200);
+  }
+  return last;
+}
+
+Result<Path> find_session(std::string_view wanted, const Path& workspace) {
+  const std::string prefix = ascii_lower(trim(wanted));
+  if (prefix.empty())
+    return fail(Code::invalid_arguments,
+                "Name a session, as `adze sessions` lists them. Only the terminal has a picker.");
   std::vector<Path> found = all_sessions();
-  std::erase_if(found, [&](const Path& path) { return prefix.empty() || !path.stem().native().starts_with(prefix); });
+  std::ranges::stable_partition(found, [&, own = folder_for(workspace, SessionKind::conversation)](const Path& path) {
+    return path.parent_path() == own;
+  });
+  const auto named =
+      std::ranges::find_if(found, [&](const Path& path) { return ascii_lower(session_name(path)) == prefix; });
+  if (named != found.end()) return *named;
+  std::erase_if(found, [&](const Path& path) { return !path.stem().native().starts_with(prefix); });
   if (found.size() == 1) return found.front();
   if (found.empty()) {
-    return fail(Code::invalid_arguments, "No session's id starts with `{}`. `adze sessions list` shows them.",
+    return fail(Code::invalid_arguments,
+                "No session's id starts with `{}`, and none has that name. `adze sessions list` shows them.",
                 excerpt(prefix, 60));
   }
   return fail(Code::invalid_arguments,
@@ -189,7 +239,11 @@ SessionSummary summarize_session(const Path& path) {
   const auto updated = std::chrono::file_clock::to_sys(fs::last_write_time(path, ignored));
   summary.updated = std::chrono::duration_cast<std::chrono::seconds>(updated.time_since_epoch()).count();
   summary.bytes = os::size_of(fd->get()).value_or(0);
-  summary.workspace = text_at(header_of(fd->get()).json, "workspace");
+  const Json header = header_of(fd->get()).json;
+  summary.workspace = text_at(header, "workspace");
+  summary.branch = text_at(header, "branch");
+  summary.forked_from = text_at(header, "forked_from");
+  summary.name = session_name(path);
   // The first prompt is nearly always in the first few lines; a listing must not read whole logs.
   for (const std::size_t bytes : {std::size_t{32} << 10, std::size_t{4} << 20}) {
     const std::string start = start_of(fd->get(), std::min(bytes, summary.bytes));
@@ -213,6 +267,7 @@ Result<> delete_session(const Path& path) {
   if (!os::try_lock(fd.get())) return fail(Code::failed, "Session {} is open. Close it first.", path.stem().native());
   std::error_code error;
   fs::remove_all(folder_beside(path), error);
+  if (!error) fs::remove(name_file(path), error);
   if (!error) fs::remove(path, error);
   if (error) return fail(Code::failed, "Cannot delete {}: {}", path.native(), error.message());
   return {};

@@ -27,6 +27,14 @@ struct SessionSummary {
   std::string title;         // the start of the first prompt
   std::int64_t updated = 0;  // Unix time
   std::uint64_t bytes = 0;
+  std::string name;
+  std::string branch;  // on which it began
+  std::string forked_from;
+};
+
+struct LastExchange {
+  std::string prompt;
+  std::string reply;
 };
 
 // A session that is open elsewhere, or in a later format, is forked, and `warn` says so.
@@ -38,8 +46,13 @@ std::unique_ptr<SessionLog> open_worker_log(const Path& parent, const Path& work
 // The latest first.
 std::vector<Path> sessions_of(const Path& workspace, SessionKind kind);
 std::vector<Path> all_sessions();
-// In any workspace.
-Result<Path> find_session(std::string_view id_prefix);
+// By its name or the start of its id, in any workspace. Of several with one name, the latest of `workspace` counts.
+Result<Path> find_session(std::string_view wanted, const Path& workspace = {});
+Result<> name_session(const Path& path, std::string_view name);
+// Empty when it has none.
+std::string session_name(const Path& path);
+// The starts of both, where they are near the log's end.
+LastExchange last_exchange(const Path& path);
 SessionSummary summarize_session(const Path& path);
 // To look at; it takes no lock, and must not be appended to.
 Result<std::unique_ptr<SessionLog>> read_session(const Path& path, const Warn& warn);

@@ -57,7 +57,7 @@ class Refusing(dict):
 
 @pytest.fixture
 def vendors(adze, site):
-    hosts = "api.anthropic.com api.openai.com openrouter.ai api.groq.com api.together.ai api.z.ai api.mistral.ai *.example.com *.googleapis.com "
+    hosts = "api.anthropic.com api.openai.com openrouter.ai api.groq.com *.together.ai api.z.ai api.mistral.ai *.example.com *.googleapis.com "
     hosts += "aiplatform.eu.rep.googleapis.com *.eu-west-1.api.aws *.eu-west-1.amazonaws.com"
     names = ",".join(f"DNS:{host}" for host in hosts.split())
     adze.sh(f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -days 1 -subj /CN=t -addext 'subjectAltName={names}' 2>&1")
@@ -96,6 +96,9 @@ def test_the_address_and_the_headers_are_the_sdks(adze, vendors, name, model, en
         # A signature covers the time, and Azure takes its key in either header.
         headers["authorization"] = visit.headers.get("authorization", "").split(", SignedHeaders")[0] if name != "azure" else ""
         headers["key"] = visit.headers.get("x-api-key") or visit.headers.get("api-key")
+        if name == "anthropic":  # whose service takes a key in either header
+            headers["authorization"] = headers["authorization"] or f"Bearer {headers['key']}"
+            del headers["key"]
         headers["version"] = visit.headers.get("anthropic-version") if name == "anthropic" else ""
         return visit.path.removesuffix("?api-version=v1"), headers, json.loads(visit.body).get("model")
 

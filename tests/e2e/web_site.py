@@ -58,10 +58,12 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in raw.headers.items():
             self.send_header(name, value)
         self.end_headers()
+        if self.command == "HEAD":
+            return
         for piece in [body] if isinstance(body, bytes) else body:
             self.wfile.write(piece)
 
-    do_POST = do_GET
+    do_POST = do_HEAD = do_GET
 
     def do_CONNECT(self):
         """The next request on this connection is answered as if the tunnel led here."""

@@ -59,7 +59,7 @@ void read_as_typed(const std::string& text) {
   (void)terminal::parse_slash(text, nullptr);
   static const FolderSet folders(Workspace::open(project_folder().write("a b", "text").parent_path()).value());
   const std::string prompt = replace_all(text, "/", "");  // so that it names no file elsewhere
-  require(with_attachments(prompt, folders, Images::from_anywhere, [](const std::string&) {}).text.starts_with(prompt),
+  require(with_attachments(prompt, folders, Mentioner::person, [](const event::Notice&) {}).text.starts_with(prompt),
           "files follow the prompt");
   for (const std::string_view piece : media::split_text(text, 20)) {
     require(count_characters(piece) <= 20, "a piece of speech is short");

@@ -37,7 +37,7 @@ class Report final : public Extension {
     if (is_made_) return std::nullopt;
     if (++reminders_ > 2)
       return fail(Code::failed, "The model did not report its findings, so the review has no result.");
-    agent.must_call = true;
+    agent.must_call.emplace();
     return "Call report_findings now, with an empty list if you found nothing.";
   }
 

@@ -15,14 +15,44 @@ namespace {
 // The subcommand is known only once the flags' values are, so all flags are read first and checked afterwards.
 // Where two flags share a name, that of the `likely` command counts.
 std::vector<Flag> every_flag(const Subcommand* likely) {
-std::vector<Flag> flags;
-const auto add = [&](std::span<const Flag> more) {
-for (const Flag& flag : more) {
-if (std::ranges::find(flags, flag.name, &Flag::name) == flags.end()) flags.push_back(flag); } };
-if (likely != nullptr) add(likely->flags);
-add(common_flags());
-for (const Subcommand& command : subcommands()) add(command.flags);
-return flags; }
+  std::vector<Flag> flags;
+  const auto add = [&](std::span<const Flag> more) {
+    for (const Flag& flag : more) {
+      if (std::ranges::find(flags, flag.name, &Flag::name) == flags.end()) flags.push_back(flag);
+    }
+  };
+  if (likely != nullptr) add(likely->flags);
+  add(common_flags());
+  for (const Subcommand& command : subcommands()) add(command.flags);
+  return flags;
+}
+
+// Of other agents, each with adze's own.
+using ForeignFlag = std::pair<std::string_view, std::string_view>;
+constexpr auto foreign_flags = std::to_array<ForeignFlag>({{"--dangerously-skip-permissions", "--yolo"},
+                                                           {"--dangerously-bypass-approvals-and-sandbox", "--yolo"},
+                                                           {"--full-auto", "--auto"},
+                                                           {"--permission-mode", "--mode"},
+                                                           {"--ask-for-approval", "--mode"},
+                                                           {"--output-format", "--json"},
+                                                           {"--json-schema", "--output-schema"},
+                                                           {"--cd", "--workspace"},
+                                                           {"--allowedTools", "--allow"},
+                                                           {"--allowed-tools", "--allow"},
+                                                           {"--disallowedTools", "--deny"},
+                                                           {"--disallowed-tools", "--deny"},
+                                                           {"--max-turns", "--max-steps"},
+                                                           {"--max-budget-usd", "--max-cost"},
+                                                           {"--system-prompt", "--append-system-prompt"},
+                                                           {"--thinking", "--effort"},
+                                                           {"--session", "--resume"},
+                                                           {"--fork-session", "--fork"},
+                                                           {"--last", "--continue"},
+                                                           {"-i", "--image"},
+                                                           {"-s", "--sandbox"},
+                                                           {"-w", "--worktree"},
+                                                           {"-n", "--name"},
+                                                           {"-v", "--version"}});
 
 std::string dashed(const Flag& flag) { return fmt::format("--{}", flag.name); }
 
@@ -41,6 +71,19 @@ Result<std::vector<std::string>> unambiguous(std::span<const std::string> given,
     if (std::ranges::count(flags, fmt::format("-{}", word), dashed) > 0) {
       return fail(Code::invalid_arguments, "There is no flag `{0}`. The nearest is -{0}.", word);
     }
+    const std::string* next = &word == &given.back() ? nullptr : &word + 1;
+    const auto own = std::ranges::find_if(
+        flags, [&](const Flag& flag) { return word == dashed(flag) || word == std::string{'-', flag.letter}; });
+    const bool lacks_value =
+        own != flags.end() && !own->value_name.empty() && (next == nullptr || is_a_flag(*next, flags));
+    if (lacks_value && own->name == "resume") {
+      arguments.insert(arguments.end(), {word, ""});
+      continue;
+    }
+    if (lacks_value && word == "-c")
+      return fail(Code::invalid_arguments, "-c needs its KEY=VALUE. --continue goes on with the latest session.");
+    if (lacks_value && next == nullptr)
+      return fail(Code::invalid_arguments, "{} needs its {}.", dashed(*own), own->value_name);
     const auto is_left_empty = [&](const Flag& flag) { return !flag.value_name.empty() && word == dashed(flag) + '='; };
     if (std::ranges::any_of(flags, is_left_empty)) {
       arguments.push_back(word.substr(0, word.size() - 1));
@@ -52,7 +95,8 @@ Result<std::vector<std::string>> unambiguous(std::span<const std::string> given,
   return arguments;
 }
 
-Result<GivenFlags> read_flags(std::span<const std::string> typed, std::span<const Flag> flags, std::vector<std::string>& words) {
+Result<GivenFlags> read_flags(std::span<const std::string> typed, std::span<const Flag> flags,
+                              std::vector<std::string>& words) {
   std::vector<std::string> arguments = TRY(unambiguous(typed, flags));
   CLI::App app;
   app.set_help_flag();
@@ -76,8 +120,12 @@ Result<GivenFlags> read_flags(std::span<const std::string> typed, std::span<cons
     if (word.size() < 2 || !word.starts_with('-') || word.contains(' ')) continue;
     std::vector<std::string> names;
     std::ranges::transform(flags, std::back_inserter(names), dashed);
-    return fail(Code::invalid_arguments, "There is no flag `{}`. The nearest is {}.", excerpt(word, 60),
-                nearest(word, names));
+    const std::string name = word.substr(0, word.find('='));
+    const auto* habit = std::ranges::find(foreign_flags, name, &ForeignFlag::first);
+    const std::string hint =
+        habit != foreign_flags.end() ? fmt::format(" adze has {}.", habit->second) : hint_at_nearest(name, names);
+    return fail(Code::invalid_arguments, "There is no flag `{}`.{}", excerpt(word, 60),
+                hint.empty() ? " See `adze --help`." : hint);
   }
   GivenFlags given;
   for (const CLI::Option* option : app.parse_order()) {
@@ -130,12 +178,12 @@ Result<CommandLine> parse_for(const Subcommand* likely, const std::vector<std::s
 }  // namespace
 
 Result<CommandLine> parse_command_line(const std::vector<std::string>& arguments) {
-for (const std::string& word : arguments) {
-const Subcommand* likely = find_subcommand(word);
-if (likely == nullptr) continue;
-if (auto line = parse_for(likely, arguments); line && line->command == likely) return line;
-}
-return parse_for(nullptr, arguments);
+  for (const std::string& word : arguments) {
+    const Subcommand* likely = find_subcommand(word);
+    if (likely == nullptr) continue;
+    if (auto line = parse_for(likely, arguments); line && line->command == likely) return line;
+  }
+  return parse_for(nullptr, arguments);
 }
 
 bool asks_for_events(std::span<const std::string> arguments) {

@@ -30,11 +30,11 @@ std::span<const Flag> common_flags() {
       {"ask-hosts", "", "Ask about each host that a sandboxed command wants"},
       {"provider", "NAME", "anthropic, openai, gemini, openrouter, ollama, local, a cloud, or your own",
        "model.provider"},
-      {"model", "NAME", "The model", "model.name"},
+      {"model", "NAME", "The model", "model.name", 'm'},
       {"fallback-model", "NAME", "Takes over when the model is overloaded or gone", "model.fallback"},
       {"base-url", "URL", "The provider's API, or any that speaks Chat Completions", "model.base_url"},
       {"effort", "LEVEL", "none, minimal, low, medium, high, xhigh or max", "model.effort"},
-      {"workspace", "DIR", "Work there instead of in the current folder"},
+      {"workspace", "DIR", "Work there instead of in the current folder", "", 'C'},
       {"add-dir", "DIR", "Also read and change that folder", "workspace.add_dirs"},
       {"read-dir", "DIR", "Also read that folder", "workspace.read_dirs"},
       {"worktree", "NAME", "Work in a git worktree of that name"},
@@ -45,7 +45,8 @@ std::span<const Flag> common_flags() {
       {"tools", "A,B", "Register only these tools"},
       {"mcp-config", "FILE", "Use the MCP servers in this file too", "mcp.config"},
       {"continue", "", "Go on with this workspace's latest session"},
-      {"resume", "ID", "Go on with that session; the start of its id is enough"},
+      {"resume", "[NAME]", "Go on with that session, by its name or the start of its id; or pick one", "", 'r'},
+      {"name", "NAME", "Name the session"},
       {"fork", "", "With --continue or --resume: go on in a copy"},
       {"no-session", "", "Record no session"},
       {"plain", "", "No colours and nothing that moves, for screen readers"},
@@ -77,6 +78,7 @@ Result<Options> options_from(const GivenFlags& given) {
     if (name == "check" && trim(value).empty()) return fail(Code::invalid_arguments, "--check needs a command.");
     if (name == "workspace") options.workspace = value;
     if (name.ends_with("-dir") && value.empty()) return fail(Code::invalid_arguments, "--{} needs a folder.", name);
+    if (name == "name") options.name = value;
     if (name == "agent") options.agent = value;
     if (name == "bare") options.overrides.emplace_back(bare_key, true);
     if (name == "ask-hosts") options.overrides.emplace_back("sandbox.ask_hosts", true);

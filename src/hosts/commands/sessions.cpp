@@ -13,12 +13,18 @@ Result<int> list_sessions(const Invocation& invocation, Console& console) {
   for (const Path& path :
        all ? all_sessions() : sessions_of(TRY(workspace_of(invocation)), SessionKind::conversation)) {
     const SessionSummary session = summarize_session(path);
-    rows.push_back({{"id", session.id},
-                    {"updated", local_time(session.updated, invocation.has("json") ? "%FT%T%z" : "%F %R")},
-                    {"title", session.title},
-                    {"workspace", session.workspace},
-                    {"path", session.path.native()},
-                    {"bytes", session.bytes}});
+    rows.push_back(
+        {{"id", session.id},
+         {"updated", local_time(session.updated, invocation.has("json") ? "%FT%T%z" : "%F %R")},
+         {"name", session.name},
+         {"branch", session.branch},
+         {"forked_from", session.forked_from},
+         {"title", invocation.has("json") ? session.title
+                                          : fmt::format("{}{}{}", session.name.empty() ? "" : session.name + ": ",
+                                                        session.title, session.forked_from.empty() ? "" : " (a fork)")},
+         {"workspace", session.workspace},
+         {"path", session.path.native()},
+         {"bytes", session.bytes}});
   }
   if (all)
     return print_listing(invocation, console, rows, {"id", "updated", "workspace", "title"}, "There are no sessions.");

@@ -6,6 +6,7 @@
 #include "base/mutex.hpp"
 #include "core/host.hpp"
 #include "hosts/terminal/screen/dialog.hpp"
+#include "os/files.hpp"
 #include "os/wait.hpp"
 
 namespace adze::terminal {
@@ -38,6 +39,13 @@ struct Copy {
 struct Files {
   std::vector<std::string> paths;
 };
+struct PastedImage {
+  Path file;
+};
+// What terminal.status_command printed.
+struct StatusLine {
+  std::string text;
+};
 struct TaskEnded {
   Result<> outcome;
 };
@@ -48,7 +56,8 @@ struct Quit {};
 }  // namespace mail
 
 using Mail = std::variant<Event, mail::Output, mail::Progress, mail::Opened, mail::Withdrawn, mail::Draft, mail::Prompt,
-                          mail::Copy, mail::Files, mail::TaskEnded, mail::Nudge, mail::Quit>;
+                          mail::Copy, mail::Files, mail::PastedImage, mail::StatusLine, mail::TaskEnded, mail::Nudge,
+                          mail::Quit>;
 
 class Bridge final : public Host {
  public:

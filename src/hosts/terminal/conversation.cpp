@@ -8,9 +8,11 @@
 #include "base/text.hpp"
 #include "core/attachments.hpp"
 #include "hosts/terminal/mentions.hpp"
+#include "hosts/terminal/session_picker.hpp"
 #include "hosts/terminal/setup.hpp"
 #include "os/http.hpp"
 #include "os/run.hpp"
+#include "workspace/walk/repository.hpp"
 
 namespace adze::terminal {
 
@@ -59,9 +61,29 @@ Standing Conversation::standing() const {
   const Lock lock(mutex_);
   if (!runtime_) return {};
   const std::shared_ptr<Model> model = runtime_->model;
-  Standing now{runtime_->gate->mode(), model->name(), context_used_, model->window(), earlier_usage_, running};
+  Standing now{runtime_->gate->mode(), model->name(), context_used_, model->window(), earlier_usage_, running, place_};
   now.usage += runtime_->agent().context().meter->total();
   return now;
+}
+
+std::string Conversation::label() const {
+  const Lock lock(mutex_);
+  return label_;
+}
+
+void Conversation::look_around() {
+  const auto now = runtime();
+  if (!now) return;
+  note_context(now->agent().context().transcript->context_tokens());
+  const Path& root = now->workspace().root();
+  const std::string folder = to_utf8((now->options.origin.empty() ? root : now->options.origin).filename());
+  const std::string branch = head_branch(project_root(root));
+  const std::size_t added = now->folders().added().size();
+  const std::string name = now->session_path.empty() ? "" : session_name(now->session_path);
+  const Lock lock(mutex_);
+  place_ =
+      folder + (added > 0 ? fmt::format(" +{}", added) : "") + (branch.empty() ? "" : fmt::format(" ({})", branch));
+  label_ = name.empty() ? folder : name;
 }
 
 std::string Conversation::whole_text(const event::CallFinished& call) const {
@@ -87,6 +109,8 @@ Result<> Conversation::start(const Cancel& cancel) {
   if (TRY(offer_trust(settings, bridge_, cancel))) settings = TRY(Settings::load(root, options.overrides));
   if (settings.brought().starts_planning && !settings.is_from_command_line("policy.mode"))
     options.overrides.emplace_back("policy.mode", "plan");
+  if (options.session.which == SessionChoice::Which::by_id && options.session.id.empty())
+    options.session.id = TRY(pick_session(root, {}, bridge_, cancel));
   ModelChoice choice = choice_for(cancel);
   options.model = TRY(first_model(settings, choice, bridge_, cancel));
   choice_ = {.provider = choice.provider, .effort = settings.text("model.effort")};
@@ -99,6 +123,7 @@ Result<> Conversation::open(const SessionChoice& session, const Cancel& cancel) 
   Options options = invocation_.options;
   const bool unrecorded = options.session.which == SessionChoice::Which::none;
   if (!unrecorded || session.which != SessionChoice::Which::fresh) options.session = session;
+  options.name.clear();
   options.model = runtime()->model;
   options.cleared = session.which == SessionChoice::Which::fresh;
   for (const std::string& folder : added_folders_) options.overrides.emplace_back("workspace.add_dirs", folder);

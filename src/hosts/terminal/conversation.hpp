@@ -22,6 +22,8 @@ class Conversation {
   std::shared_ptr<Runtime> runtime() const;
   Standing standing() const;
   std::vector<BackgroundJob> jobs() const;
+  // The session's name, or else its folder's.
+  std::string label() const;
   // Of a result, also where the model got only its start and its end.
   std::string whole_text(const event::CallFinished& call) const;
   void note_context(std::int64_t tokens) { context_used_ = tokens; }
@@ -39,6 +41,8 @@ class Conversation {
   Result<> turn(const std::optional<std::string>& typed, const Cancel& cancel);
   // Runs a command of the person's own, and lets the model know at its next step.
   Result<> run_command(const std::string& command, const Cancel& cancel) const;
+  // Brings up to date what the status line and the title show.
+  void look_around();
   // Prints the end of the conversation.
   void recap() const;
 
@@ -60,7 +64,9 @@ class Conversation {
 
   mutable Mutex mutex_;
   Usage earlier_usage_ GUARDED_BY(mutex_);  // of the session's earlier runs
-  std::shared_ptr<Runtime> runtime_;
+  std::string place_ GUARDED_BY(mutex_);
+  std::string label_ GUARDED_BY(mutex_);
+  std::shared_ptr<Runtime> runtime_ GUARDED_BY(mutex_);
 };
 
 }  // namespace adze::terminal

@@ -2,16 +2,19 @@
 
 #include "base/text.hpp"
 #include "core/attachments.hpp"
+#include "hosts/terminal/input/pasted_images.hpp"
 #include "hosts/terminal/mentions.hpp"
 #include "hosts/terminal/screen/approval_dialog.hpp"
 #include "hosts/terminal/screen/call_lines.hpp"
 #include "hosts/terminal/slash/slash.hpp"
+#include "tools/exec/process/process_table.hpp"
 
 namespace adze::terminal {
 namespace {
 
 constexpr std::string_view leaving_hint = "Press Ctrl-C again to leave";
 constexpr Millis hint_time{2000};
+constexpr Millis double_press{700};
 constexpr Millis long_turn{10'000};
 constexpr Millis spinner_step{100};
 
@@ -27,52 +30,124 @@ void Interface::press(const std::vector<Key>& keys, Clock::time_point now) {
   // Several letters at once are text, even where the first of them would approve.
   const bool text = std::ranges::count(keys, Key::Kind::typed, &Key::kind) > 1 && contains("yYaA", keys.front().text);
   if (text && std::dynamic_pointer_cast<ApprovalDialog>(dialogs_.front())) dialogs_.note_typing(now);
-  for (const Key& key : keys) press(key, now);
+  for (Key key : keys) {
+    if (key.kind == Key::Kind::named) key.actions = keymap_.of(key.text);
+    key.kind == Key::Kind::focus ? (void)(focused_ = key.text == "in") : press(key, now);
+  }
 }
 
 void Interface::press(const Key& key, Clock::time_point now) {
   if (key.kind == Key::Kind::too_long) {
     return bridge_.warn(fmt::format("A paste may hold {} at most. Put it in a file.", byte_size(max_paste_bytes)));
   }
-  if (key.is("ctrl-z")) {
+  if (key.does(Action::suspend)) {
     requests_.suspend = true;
     return;
   }
-  if (!key.is("ctrl-c")) hint_ = {};
+  if (!key.does(Action::cancel)) hint_ = {};
   const Dialog::Step step = dialogs_.handle(key, now);
+  const bool dismisses = step == Dialog::Step::ignored && (key.is("escape") || key.is("ctrl-c"));
+  if (result_picker_ && dialogs_.front() == result_picker_ && (step == Dialog::Step::answered || dismisses)) {
+    if (!dismisses) show_result(pickable_[result_picker_->index()]);
+    pickable_.clear();
+    return dialogs_.remove(std::exchange(result_picker_, nullptr));
+  }
   if (step == Dialog::Step::answered) close_dialog(true);
   if (step != Dialog::Step::ignored) return;
+  if (dismisses && dialogs_.front() && key.is("escape")) return stop(false);
   last_draft_key_ = now;
-  if (key.is("ctrl-d") && composer_.empty()) {
-    requests_.quit = true;
-  } else if (!composer_.handle(key) && key.kind == Key::Kind::named) {
-    act_on(key, now);
+  if (composer_.empty() && act_on_empty_draft(key, now)) return;
+  if (!composer_.handle(key) && key.kind == Key::Kind::named) act_on(key, now);
+}
+
+bool Interface::act_on_empty_draft(const Key& key, Clock::time_point now) {
+  if (key.does(Action::quit)) return requests_.quit = true;
+  if (key.does(Action::background) && tasks_.in_turn()) {
+    const auto processes = conversation_.runtime()->processes;
+    if (!processes || !processes->take_over_commands()) show_hint("The model is running no command", now);
+    return true;
   }
+  const auto waiting = key.does(Action::up) ? tasks_.withdraw(std::nullopt) : std::nullopt;
+  if (waiting) composer_.set_text(*waiting);
+  return waiting.has_value();
 }
 
 void Interface::act_on(const Key& key, Clock::time_point now) {
-  if (key.is("enter")) {
+  using enum Action;
+  if (key.does(send)) {
     submit(Tasks::Send::now);
-  } else if (key.is("tab") && tasks_.busy()) {
+  } else if (key.does(queue) && tasks_.busy()) {
     submit(Tasks::Send::afterwards);
-  } else if (key.is("escape")) {
-    stop(false);
-  } else if (key.is("ctrl-c")) {
+  } else if (key.does(interrupt)) {
+    const bool is_idle = !tasks_.busy() && composer_.empty();
+    const bool is_second = now < std::exchange(last_idle_escape_, is_idle ? now : Clock::time_point()) + double_press;
+    is_idle&& is_second ? tasks_.submit("/rewind", Tasks::Send::now) : stop(false);
+  } else if (key.does(cancel)) {
     requests_.quit = hint_ == leaving_hint && now < hint_until_;
     if (!tasks_.busy() && !dialogs_.front()) composer_.take();
     stop(true);
     show_hint(leaving_hint, now);
-  } else if (key.is("shift-tab")) {
-    next_mode();
-  } else if (key.is("ctrl-g")) {
+  } else if (key.does(Action::next_mode)) {
+    this->next_mode();
+  } else if (key.does(edit_externally)) {
     requests_.edit = true;
-  } else if (key.is("ctrl-o") && view_.last_call()) {
-    view_.end_block();
-    view_.add_output(whole_result(*view_.last_call(), conversation_.whole_text(*view_.last_call())));
-  } else if (key.is("ctrl-t")) {
+  } else if (key.does(Action::show_result)) {
+    view_.folded().empty() ? show_hint("No result is folded", now) : pick_result();
+  } else if (key.does(Action::paste_image)) {
+    this->paste_image();
+  } else if (key.does(show_reasoning)) {
     view_.show_reasoning(!view_.shows_reasoning());
     show_hint(view_.shows_reasoning() ? "Reasoning is shown" : "Reasoning is hidden", now);
   }
+}
+
+void Interface::pick_result() {
+  if (view_.folded().size() == 1 || dialogs_.front()) return show_result(view_.folded().front());
+  // A copy, since the turn may go on meanwhile.
+  pickable_.assign(view_.folded().begin(), view_.folded().end());
+  Choice::Spec spec{.question = "Show which result?", .searchable = true};
+  for (const auto& [agent, call] : pickable_) {
+    spec.options.push_back(
+        excerpt(fmt::format("{}{}{} {}", agent, agent.empty() ? "" : " › ", call.call.name, call.subject), 50));
+    spec.remarks.push_back(counted(
+        std::ranges::count(trim(call.result->diff.empty() ? call.result->text : call.result->diff), '\n') + 1, "line"));
+  }
+  dialogs_.add(result_picker_ = std::make_shared<Choice>(std::move(spec)));
+}
+
+void Interface::show_result(const View::Folded& folded) {
+  view_.end_block();
+  view_.add_output(whole_result(
+      folded.call, folded.agent.empty() ? conversation_.whole_text(folded.call) : folded.call.result->text));
+}
+
+void Interface::paste_image() {
+  clipboard_reader_ = std::jthread([this](const Cancel& cancel) {
+    auto file = image_from_clipboard(cancel);
+    if (!cancel.stop_requested())
+      file ? bridge_.post(mail::PastedImage{std::move(*file)}) : bridge_.warn(file.error().message);
+  });
+}
+
+void Interface::apply_settings(const Settings& settings) {
+  view_.show_reasoning(settings.flag("terminal.reasoning"));
+  view_.wrap_words(settings.flag("terminal.wrap_words"));
+  if (settings.flag("terminal.vim")) composer_.use_vim();
+  auto keymap = Keymap::with(settings.get("terminal.keys"));
+  keymap ? (void)(keymap_ = std::move(*keymap)) : bridge_.warn(keymap.error().message + " The usual keys hold.");
+}
+
+void Interface::call_attention(std::string_view news) {
+  const auto runtime = conversation_.runtime();
+  if (!focused_ && runtime && runtime->settings.flag("terminal.notify"))
+    requests_.notification = fmt::format("{} {}", conversation_.label(), news);
+}
+
+std::string Interface::title() const {
+  const char* state = dialogs_.front() && dialogs_.front()->unasked() ? "waiting"
+                      : tasks_.in_turn()                              ? "working"
+                                                                      : "ready";
+  return fmt::format("{} · {} · adze", conversation_.label(), state);
 }
 
 void Interface::submit(Tasks::Send send) {
@@ -82,6 +157,8 @@ void Interface::submit(Tasks::Send send) {
   const auto runtime = conversation_.runtime();
   if (const auto slash = parse_slash(text, runtime.get()); runtime && !slash)
     return bridge_.warn(slash.error().message);
+  // An edited copy takes the place of the message that still waits.
+  if (const auto origin = composer_.origin(); origin && origin != text) tasks_.withdraw(origin);
   tasks_.submit(composer_.take(), send);
 }
 
@@ -125,10 +202,11 @@ void Interface::update(Size size, Clock::time_point now) {
   composer_.set_width(size.columns);
   for (Mail& mail : bridge_.take()) receive(mail, now);
   if (!requests_.quit) tasks_.advance();
-  const std::shared_ptr<Dialog> opened =
-      dialogs_.open_next(now, !composer_.empty() && now < last_draft_key_ + DialogQueue::silence);
+  const std::shared_ptr<Dialog> opened = dialogs_.open_next(
+      now, dialogs_.front() != result_picker_ && !composer_.empty() && now < last_draft_key_ + DialogQueue::silence);
   if (!opened) return;
   requests_.bell = requests_.bell || (opened->unasked() && started_);
+  if (opened->unasked()) call_attention("waits for your answer");
   if (Lines lines = opened->introduce(size); !lines.empty()) {
     view_.end_block();
     view_.add_output(std::move(lines));
@@ -152,6 +230,8 @@ void Interface::receive(Mail& mail, Clock::time_point now) {
                    files_ = std::move(files.paths);
                    composer_.refresh_menu();
                  },
+                 [&](mail::PastedImage& image) { composer_.attach_image(image.file); },
+                 [&](mail::StatusLine& line) { status_command_.take(std::move(line.text)); },
                  [&](mail::TaskEnded& ended) { end_task(ended.outcome, now); },
                  [&](mail::Nudge&) {},
                  [&](mail::Quit&) { requests_.quit = true; },
@@ -179,8 +259,10 @@ void Interface::end_task(const Result<>& outcome, Clock::time_point now) {
   put_in_draft(tasks_.finish(outcome.has_value()));
   view_.end_reply();
   files_are_fresh_ = false;
+  status_command_.refresh();
+  if (was_turn && !interrupted && tasks_.queued().empty()) call_attention(outcome ? "is done" : "has failed");
   if (!std::exchange(started_, true)) {
-    if (outcome) return view_.show_reasoning(conversation_.runtime()->settings.flag("terminal.reasoning"));
+    if (outcome) return apply_settings(conversation_.runtime()->settings);
     requests_.quit = true;
     requests_.failure = outcome.error();
   } else if (interrupted) {
@@ -197,6 +279,8 @@ void Interface::put_in_draft(std::vector<std::string> texts) {
 }
 
 Scene Interface::scene(Clock::time_point now) const {
+  Standing standing = conversation_.standing();
+  standing.own_line = status_command_.line();
   return {.view = view_,
           .composer = composer_,
           .dialog = dialogs_.front().get(),
@@ -204,7 +288,7 @@ Scene Interface::scene(Clock::time_point now) const {
           .busy = tasks_.busy(),
           .steering = tasks_.steering(),
           .queued = tasks_.queued(),
-          .standing = conversation_.standing(),
+          .standing = std::move(standing),
           .hint = now < hint_until_ ? hint_ : ""};
 }
 

@@ -3,6 +3,7 @@
 
 #include "hosts/terminal/screen/dialog.hpp"
 #include "hosts/terminal/screen/layout.hpp"
+#include "hosts/terminal/status_command.hpp"
 #include "hosts/terminal/tasks.hpp"
 
 namespace adze::terminal {
@@ -14,6 +15,7 @@ struct Requests {
   bool suspend = false;
   bool edit = false;
   bool bell = false;
+  std::optional<std::string> notification;
   std::optional<std::string> copy;
 };
 
@@ -28,6 +30,8 @@ class Interface {
   Requests take_requests() { return std::exchange(requests_, {}); }
 
   Scene scene(Clock::time_point now) const;
+  // For the window: the session, and what it is at.
+  std::string title() const;
   // When the scene changes by itself; `never` when all is idle.
   Deadline next_change(Clock::time_point now) const;
 
@@ -37,7 +41,13 @@ class Interface {
 
  private:
   void press(const Key& key, Clock::time_point now);
+  bool act_on_empty_draft(const Key& key, Clock::time_point now);
   void act_on(const Key& key, Clock::time_point now);
+  void pick_result();
+  void show_result(const View::Folded& folded);
+  void paste_image();
+  void apply_settings(const Settings& settings);
+  void call_attention(std::string_view news);
   void submit(Tasks::Send send);
   void stop(bool whatever_runs);
   void next_mode();
@@ -56,7 +66,12 @@ class Interface {
   Composer composer_;
   DialogQueue dialogs_;
   Requests requests_;
+  Keymap keymap_ = Keymap::defaults();
   bool started_ = false;
+  bool focused_ = true;
+  Clock::time_point last_idle_escape_;
+  std::shared_ptr<Choice> result_picker_;
+  std::vector<View::Folded> pickable_;
   Clock::time_point last_draft_key_;
 
   std::string_view hint_;
@@ -65,6 +80,8 @@ class Interface {
   std::vector<std::string> files_;
   bool files_are_fresh_ = false;
   std::jthread file_lister_;
+  std::jthread clipboard_reader_;
+  StatusCommand status_command_{conversation_, bridge_};
   Tasks tasks_;
 };
 

@@ -27,9 +27,7 @@ void Tasks::run(std::string label, std::function<Result<>(const Cancel&)> work) 
     } catch (const std::exception& error) {
       outcome = fail(Code::failed, "An internal error stopped this: {}", error.what());
     }
-    if (const auto runtime = conversation_.runtime()) {
-      conversation_.note_context(runtime->agent().context().transcript->context_tokens());
-    }
+    conversation_.look_around();
     bridge_.post(mail::TaskEnded{std::move(outcome)});
   });
 }
@@ -48,9 +46,23 @@ void Tasks::submit(std::string text, Send send) {
   if (send == Send::now && (when == even_at_start || (when == any_time && runtime))) return begin(text);
   if (send == Send::afterwards || !in_turn_ || slash || text.starts_with('!'))
     return queued_.push_back(std::move(text));
-  const auto warn = [this](std::string warning) { bridge_.warn(std::move(warning)); };
-  runtime->agent().context().inbox->post(with_attachments(text, runtime->folders(), Images::from_anywhere, warn));
+  const auto tell = [this](event::Notice notice) { bridge_.on_event({"", std::move(notice)}); };
+  runtime->agent().context().inbox->post(with_attachments(text, runtime->folders(), Mentioner::person, tell));
   steering_.push_back(std::move(text));
+}
+
+std::optional<std::string> Tasks::withdraw(const std::optional<std::string>& text) {
+  for (std::deque<std::string>* waiting : {&queued_, &steering_}) {
+    const auto found = std::find_if(waiting->rbegin(), waiting->rend(),
+                                    [&](const std::string& each) { return text.value_or(each) == each; });
+    if (found == waiting->rend() ||
+        (waiting == &steering_ && !conversation_.runtime()->agent().context().inbox->withdraw(*found)))
+      continue;
+    std::string taken = std::move(*found);
+    waiting->erase(std::next(found).base());
+    return taken;
+  }
+  return std::nullopt;
 }
 
 void Tasks::begin(const std::string& text) {

@@ -17,6 +17,8 @@ class Tasks {
 
   enum class Send : std::uint8_t { now, afterwards };
   void submit(std::string text, Send send);
+  // Takes a message back that has not reached the model: that one, or else the latest.
+  std::optional<std::string> withdraw(const std::optional<std::string>& text);
   // A turn for this prompt comes before all that is queued.
   void follow_with(std::string prompt) { follow_up_ = std::move(prompt); }
   void interrupt() { thread_.request_stop(); }

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "hosts/headless/headless.hpp"
 #include "hosts/headless/prompt.hpp"
+#include "hosts/terminal/attention.hpp"
 #include "hosts/terminal/interface.hpp"
 #include "hosts/terminal/screen/renderer.hpp"
 #include "os/console.hpp"
@@ -22,9 +23,10 @@ enum class Look : std::uint8_t { full, plain, dumb };
 os::RawTerminal::Sequences sequences_for(Look look) {
   if (look == Look::dumb) return {};
   if (look == Look::plain) return {"\x1b[?2004h", "\x1b[?2004l"};
-  // Bracketed paste, and both protocols that tell Shift-Enter from Enter. On leaving, also what a frame may have left
-  // on.
-  return {"\x1b[?2004h\x1b[>1u\x1b[>4;1m", "\x1b[>4m\x1b[<u\x1b[?2004l\x1b[0m\x1b[?7h\x1b[?25h\x1b[?2026l"};
+  // The old title is kept. Then bracketed paste, reports of the focus, and both protocols that tell Shift-Enter from
+  // Enter. On leaving, also what a frame may have left on.
+  return {"\x1b[22;2t\x1b[?2004h\x1b[?1004h\x1b[>5u\x1b[>4;1m",
+          "\x1b[23;2t\x1b[?1004l\x1b[>4m\x1b[<u\x1b[?2004l\x1b[0m\x1b[?7h\x1b[?25h\x1b[?2026l"};
 }
 
 std::unique_ptr<Renderer> renderer_for(Look look) {
@@ -82,6 +84,7 @@ class Loop {
       serve(interface_.take_requests());
       if (end_) break;
       const Scene scene = interface_.scene(now);
+      if (look_ == Look::full && title_ != interface_.title()) write(title_sequence(title_ = interface_.title()));
       show(look_ == Look::full ? lay_out(scene, size_, now) : lay_out_plain(scene));
       wait(now + frame_interval, look_ == Look::full ? interface_.next_change(now) : never);
     }
@@ -100,6 +103,7 @@ class Loop {
   void serve(const Requests& requests) {
     if (requests.quit) end_ = requests.failure ? std::unexpected(*requests.failure) : Result<int>(exit_code::done);
     if (requests.bell && conversation_.runtime()->settings.flag("terminal.bell")) write("\a");
+    if (requests.notification && look_ == Look::full) write(notification_sequence(*requests.notification));
     if (requests.copy && look_ == Look::dumb) bridge_.warn("This terminal has no clipboard.");
     if (requests.copy && look_ != Look::dumb) {
       write("\x1b]52;c;" + to_base64(*requests.copy) + "\a");
@@ -107,6 +111,7 @@ class Loop {
     }
     if (requests.suspend) suspend();
     if (requests.edit) {
+      title_.clear();
       show({});
       const auto text = edit_externally(interface_.composer().text());
       text ? interface_.composer().set_text(*text) : bridge_.warn(text.error().message);
@@ -116,6 +121,7 @@ class Loop {
 
   void suspend() {
     show({});
+    title_.clear();
     os::RawTerminal::suspend();
     bridge_.post(mail::Nudge{});
   }
@@ -153,6 +159,7 @@ class Loop {
   Look look_;
   std::unique_ptr<Renderer> renderer_;
   Size size_;
+  std::string title_;
   KeyDecoder decoder_;
   Deadline keys_due_ = never;
   std::optional<Result<int>> end_;

@@ -15,6 +15,9 @@ Result<Prepared> prepare_subagent(const std::shared_ptr<WorkerPool>& pool, const
                         .isolated = flag_at(arguments, "isolated")};
   if (trim(assignment.task).empty()) return fail(Code::invalid_arguments, "`task` is empty.");
   if (arguments.contains("maxSteps")) assignment.max_steps = static_cast<int>(integer_at(arguments, "maxSteps"));
+  assignment.title = trim(text_at(arguments, "title"));
+  if (assignment.title.empty()) assignment.title = trim(assignment.task);
+  assignment.title = excerpt(assignment.title.substr(0, assignment.title.find('\n')), 48);
   const bool background = flag_at(arguments, "background");
 
   std::string preview = assignment.task;
@@ -44,6 +47,7 @@ Tool subagent_tool(std::shared_ptr<WorkerPool> pool, std::string_view agents) {
           "Several calls in one reply run side by side: give them different files, or set isolated. Named agents:" +
           std::string(agents),
       .params = {{.name = "task", .about = "All it must know, and what to report", .required = true},
+                 {.name = "title", .about = "A few words, for the user"},
                  {.name = "agent", .about = "A named agent"},
                  {.name = "isolated",
                   .type = Type::boolean,

@@ -36,7 +36,7 @@ std::string words_of(const WorkerReport& report) {
 
 void post_answer(Inbox& inbox, const WorkerPool::Listed& worker, const ToolResult& result) {
   // Whoever interrupted the turn does not want the model woken.
-  inbox.post_notice(fmt::format("Background {} (task: {}) {}:\n{}", worker.name, worker.task,
+  inbox.post_notice(fmt::format("Background {} (task: {}) {}:\n{}", worker.name, worker.title,
                                 result.ok() ? "has answered" : "did not finish", result.text),
                     result.error == Code::cancelled ? Inbox::Urgency::quiet : Inbox::Urgency::wakes);
 }
@@ -44,18 +44,29 @@ void post_answer(Inbox& inbox, const WorkerPool::Listed& worker, const ToolResul
 }  // namespace
 
 WorkerPool::~WorkerPool() {
-  for (Background& worker : background_) worker.stopping.request_stop();
+  for (Listed& worker : running()) worker.stopping.request_stop();
   for (Background& worker : background_) worker.thread.join();
 }
 
 Result<WorkerPool::Hired> WorkerPool::hire(const Assignment& assignment, const CallContext& parent) {
-  Hired hired{.name = fmt::format("worker-{}", ++hired_), .timing = std::make_shared<WorkerTiming>()};
-  hired.work = TRY(source_->hire(hired.name, assignment, hired.timing, parent));
+  Hired hired{.listed = {fmt::format("worker-{}", ++hired_), assignment.title, std::make_shared<Inbox>()},
+              .timing = std::make_shared<WorkerTiming>()};
+  hired.work = TRY(source_->hire(hired.listed.name, assignment, hired.timing, hired.listed.inbox, parent));
+  const Lock lock(mutex_);
+  running_.push_back(hired.listed);
   return hired;
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the worker is to be gone when its result is known
-ToolResult WorkerPool::carry_out(Hired hired, const Cancel& cancel) {
+ToolResult WorkerPool::carry_out(Hired hired, const Cancel& turn) {
+  const std::stop_callback link(turn, [&] { hired.listed.stopping.request_stop(); });
+  ToolResult result = await_answer(hired, hired.listed.stopping.get_token());
+  const Lock lock(mutex_);
+  std::erase_if(running_, [&](const Listed& worker) { return worker.name == hired.listed.name; });
+  return result;
+}
+
+ToolResult WorkerPool::await_answer(const Hired& hired, const Cancel& cancel) {
   {
     Lock lock(mutex_);
     if (!place_freed_.wait(lock, cancel, [this]() REQUIRES(mutex_) { return working_ < most_at_once; }) ||
@@ -92,25 +103,24 @@ Result<ToolResult> WorkerPool::run(const Assignment& assignment, const CallConte
 Result<ToolResult> WorkerPool::start(const Assignment& assignment, const CallContext& parent) {
   join_finished();
   Hired hired = TRY(hire(assignment, parent));
-  const Listed listed{hired.name, excerpt(assignment.task, 100)};
+  const Listed listed = hired.listed;
   std::list<Background> added(1);
-  added.front().listed = listed;
-  auto body = [this, &worker = added.front(), hired = std::move(hired), inbox = parent.inbox(),
+
+  auto body = [this, &worker = added.front(), listed, hired = std::move(hired), inbox = parent.inbox(),
                expected = parent.inbox()->expect(), turn = parent.cancel()]() mutable {
-    CancelScope scope(turn);
-    const std::stop_callback on_stop(worker.stopping.get_token(), [&] { scope.cancel(); });
-    const ToolResult result = carry_out(std::move(hired), scope.token());
+    const ToolResult result = carry_out(std::move(hired), turn);
     {
       const Lock lock(mutex_);
       worker.done = true;
     }
-    post_answer(*inbox, worker.listed, result);
+    post_answer(*inbox, listed, result);
     expected.reset();
   };
 
   const Lock lock(mutex_);
   const std::size_t ahead = std::ranges::count(background_, false, &Background::done);
   if (ahead >= most_in_background) {
+    std::erase_if(running_, [&](const Listed& worker) { return worker.name == listed.name; });
     return fail(Code::limit, "{} workers are in the background, which is the most. Wait for their answers.", ahead);
   }
   added.front().thread = std::thread(std::move(body));
@@ -121,15 +131,6 @@ Result<ToolResult> WorkerPool::start(const Assignment& assignment, const CallCon
                           "work, or end your reply to wait for it.",
                           listed.name, queued ? "queued" : "running"),
       .data = {{"id", listed.name}, {"status", queued ? "queued" : "running"}}};
-}
-
-void WorkerPool::stop(std::string_view name) {
-  Lock lock(mutex_);
-  const auto worker = std::ranges::find_if(background_, [&](const Background& one) { return one.listed.name == name; });
-  if (worker == background_.end()) return;
-  std::stop_source stopping = worker->stopping;
-  lock.unlock();
-  stopping.request_stop();
 }
 
 void WorkerPool::join_finished() {
@@ -143,13 +144,9 @@ void WorkerPool::join_finished() {
   for (Background& worker : finished) worker.thread.join();
 }
 
-std::vector<WorkerPool::Listed> WorkerPool::in_background() const {
-  std::vector<Listed> listed;
+std::vector<WorkerPool::Listed> WorkerPool::running() const {
   const Lock lock(mutex_);
-  for (const Background& worker : background_) {
-    if (!worker.done) listed.push_back(worker.listed);
-  }
-  return listed;
+  return running_;
 }
 
 }  // namespace adze

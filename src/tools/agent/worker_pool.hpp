@@ -16,6 +16,7 @@ struct Assignment {
   std::optional<int> max_steps;
   std::string agent;  // a named one; empty for the usual worker
   bool isolated = false;
+  std::string title;
 };
 
 struct WorkerReport {
@@ -38,7 +39,7 @@ class WorkerSource {
 
   virtual ~WorkerSource() = default;
   virtual Result<Work> hire(const std::string& name, const Assignment& assignment, std::shared_ptr<WorkerTiming> timing,
-                            const CallContext& parent) = 0;
+                            std::shared_ptr<Inbox> inbox, const CallContext& parent) = 0;
 };
 
 class WorkerPool {
@@ -60,27 +61,27 @@ class WorkerPool {
 
   struct Listed {
     std::string name;
-    std::string task;  // one line
+    std::string title;
+    std::shared_ptr<Inbox> inbox;  // to steer it
+    std::stop_source stopping;
   };
-  std::vector<Listed> in_background() const;
-  // Cancels one of those, and does not wait for it.
-  void stop(std::string_view name);
+  // Those that wait for a place too.
+  std::vector<Listed> running() const;
 
  private:
   struct Hired {
-    std::string name;
+    Listed listed;
     WorkerSource::Work work;
     std::shared_ptr<WorkerTiming> timing;
   };
   struct Background {
-    Listed listed;
-    std::stop_source stopping;
     bool done = false;
     std::thread thread;
   };
 
   Result<Hired> hire(const Assignment& assignment, const CallContext& parent);
-  ToolResult carry_out(Hired hired, const Cancel& cancel);
+  ToolResult carry_out(Hired hired, const Cancel& turn);
+  ToolResult await_answer(const Hired& hired, const Cancel& cancel);
   void join_finished();
 
   std::unique_ptr<WorkerSource> source_;
@@ -89,6 +90,7 @@ class WorkerPool {
   mutable Mutex mutex_;  // never held while a worker, a host or an inbox is called
   std::condition_variable_any place_freed_;
   int working_ GUARDED_BY(mutex_) = 0;
+  std::vector<Listed> running_ GUARDED_BY(mutex_);
   std::list<Background> background_ GUARDED_BY(mutex_);
 };
 

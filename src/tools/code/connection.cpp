@@ -120,7 +120,9 @@ void Connection::hear(const rpc::Message& notice) {
     forget_pulled();
   } else if (notice.method == "textDocument/publishDiagnostics" && !answers_pulls_) {
     const auto found = documents_.find(path_of(text_at(params, "uri")));
-    if (found == documents_.end() || integer_at(params, "version", found->second.version) != found->second.version)
+    // From a server that names versions, a report without one only wipes the errors of a file that was closed.
+    names_versions_ = names_versions_ || at(params, "version").is_number();
+    if (found == documents_.end() || (names_versions_ && integer_at(params, "version") != found->second.version))
       return;
     found->second.diagnostics = at(params, "diagnostics");
     found->second.settled_at = after(Millis(at(params, "version").is_number() ? 0 : 400));
@@ -170,8 +172,11 @@ void Connection::show(const std::string& name, std::optional<std::string> text, 
     documents_.erase(found);
     return notify("textDocument/didClose", {{"textDocument", about}});
   }
+  // After a mere change, clangd would first report by the headers as they were.
+  const bool reopens = is_open && !answers_pulls_ && found->second.others_changed;
+  if (reopens) notify("textDocument/didClose", {{"textDocument", about}});
   about["version"] = clock_;
-  if (is_open) {
+  if (is_open && !reopens) {
     notify("textDocument/didChange",
            {{"textDocument", about}, {"contentChanges", Json::array({{{"text", to_utf8(*text)}}})}});
   } else {
@@ -194,6 +199,9 @@ Result<std::set<std::string>> Connection::catch_up(const Texts& texts, const Can
     names.insert(path.name());
     events.push_back({{"uri", uri_of(path.absolute())}, {"type", is_new ? 1 : is_gone ? 3 : 2}});
     any_is_closed = any_is_closed || !documents_.contains(path.absolute());
+  }
+  for (auto& [file, document] : documents_) {
+    document.others_changed = document.others_changed || names.size() > names.count(document.name);
   }
   if (any_is_closed) forget_pulled();
   if (!events.empty()) notify("workspace/didChangeWatchedFiles", {{"changes", std::move(events)}});

@@ -50,6 +50,7 @@ class Connection {
     std::int64_t used = 0;
     std::optional<Json> diagnostics;  // of this version
     Deadline settled_at;              // a server that names no version may still be answering for the last one
+    bool others_changed = false;      // since the server was given this text
   };
 
   Result<> initialize(const Cancel& cancel);
@@ -72,6 +73,7 @@ class Connection {
   mutable Mutex mutex_;
   std::condition_variable_any changed_;
   std::map<Path, Document> documents_ GUARDED_BY(mutex_);
+  bool names_versions_ GUARDED_BY(mutex_) = false;
   std::int64_t clock_ GUARDED_BY(mutex_) = 0;  // rises with each change that is sent, and gives the versions
   std::int64_t uses_ GUARDED_BY(mutex_) = 0;
   std::set<std::string> works_ GUARDED_BY(mutex_);  // whose progress has not ended

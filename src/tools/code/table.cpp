@@ -44,8 +44,8 @@ Result<std::vector<ServerSpec>> server_table(const Json& configured) {
     Json row = known == built_in.end() ? Json::object() : *known;
     for (const auto& [key, value] : members_of(given)) {
       if (std::ranges::count(keys, key) == 0)
-        return fail(Code::invalid_arguments, "code.servers.{} has no key `{}`. The nearest is {}.", name, key,
-                    nearest(key, keys));
+        return fail(Code::invalid_arguments, "code.servers.{} has no key `{}`.{}", name, key,
+                    hint_at_nearest(key, keys));
       row[key] = value;
     }
     if (flag_at(row, "disabled")) continue;

@@ -25,6 +25,7 @@ Result<> Check::before_turn(AgentContext& agent, const Message* /*prompt*/, cons
   const Lock lock(mutex_);
   tool_changed_files_ = false;
   files_before_commands_.reset();
+  looked_with_.clear();
   return {};
 }
 
@@ -38,9 +39,12 @@ Result<> Check::before_run(const CallView& view) {
 }
 
 void Check::after_call(const CallView& view, ToolResult& result) {
+  const Lock lock(mutex_);
+  if (result.ok() && !view.effects.may_change_files() && std::ranges::count(looked_with_, view.call.name) == 0) {
+    looked_with_.push_back(view.call.name);
+  }
   // A plan is no work that a check could judge.
   if (!view.effects.guarded || list_at(result.data, "changed").empty() || view.context.mode() == Mode::plan) return;
-  const Lock lock(mutex_);
   tool_changed_files_ = true;
 }
 
@@ -97,7 +101,10 @@ Result<Objection> Check::before_stop(AgentContext& agent, const std::string& /*a
     return fail(Code::failed, "The check `{}` {}, after {}.{}{}", subject, how, counted(runs_, "run"),
                 result->text.empty() ? "" : "\n", tail_of(result->text, 1000));
   }
-  agent.must_call = !changed;
+  const Lock lock(mutex_);
+  if (changed) looked_with_.clear();
+  // Left to choose, a small model makes the same search again, and never gets to the edit.
+  if (!changed) agent.must_call = MustCall{.except = looked_with_};
   return fmt::format("The user's check `{}` {}.\n{}{}{}", options_.command, how, result->text,
                      result->text.empty() ? "" : "\n",
                      changed || runs_ > 1 ? "Fix the cause, not the check."

@@ -45,7 +45,9 @@ class Check final : public Extension {
   bool passed_ = false;
 
   Mutex mutex_;
-  // Since the turn began or the check last ran. The mutex guards both.
+  // The tools that it used since it last changed a file, other than those that could have done so.
+  std::vector<std::string> looked_with_ GUARDED_BY(mutex_);
+  // Since the turn began or the check last ran:
   bool tool_changed_files_ GUARDED_BY(mutex_) = false;
   std::optional<ChangeWatch> files_before_commands_ GUARDED_BY(mutex_);
 };

@@ -15,7 +15,7 @@ struct Shell {
   double foreground_seconds = 0;
 };
 
-// `going_on` is the process that the command became, if it did.
+// `going_on` is the process that the command became, if it did: after `seconds`, or with 0 at the user's wish.
 ToolResult shell_result(os::Finished finished, double seconds, const Launch& launch, const BackgroundProcess* going_on,
                         CallContext& call) {
   finished.out = to_utf8(std::move(finished.out));
@@ -32,7 +32,9 @@ ToolResult shell_result(os::Finished finished, double seconds, const Launch& lau
     add_line("[The command was interrupted.]");
   } else if (going_on != nullptr) {
     add_line(fmt::format(
-        "[Still running after {} s. It goes on as process {}.{}]", seconds, going_on->id(),
+        "[{} It goes on as process {}.{}]",
+        seconds > 0 ? fmt::format("Still running after {} s.", seconds) : "The user moved it to the background.",
+        going_on->id(),
         call.load_tool("process") ? " To wait for it, call `process`: poll with waitForExit. Or stop it." : ""));
   } else if (finished.timed_out) {
     add_line(fmt::format("[Stopped after {} s. If it needs longer, raise timeoutSeconds.]", seconds));
@@ -65,16 +67,21 @@ Result<Prepared> prepare_shell(const Shell& shell, const Json& arguments, const 
   const Launch launch = TRY(shell.launcher->prepare(request, context));
   const auto run = [launch, seconds, may_go_on, processes = shell.processes](CallContext& call) -> Result<ToolResult> {
     std::shared_ptr<BackgroundProcess> going_on;
+    const auto asked = call.in_conversation() ? processes->watch_command() : nullptr;
+    const Deadline timeout = after(from_seconds(seconds));
+    bool by_user = false;
     const auto take_over = [&](os::Running& running) {
-      if (may_go_on) going_on = processes->adopt(launch, running, call).value_or(nullptr);
+      by_user = Clock::now() < timeout;
+      if (may_go_on || by_user) going_on = processes->adopt(launch, running, call).value_or(nullptr);
       return going_on != nullptr;
     };
     const os::RunOptions options{.timeout = from_seconds(seconds),
                                  .on_output = [&](std::string_view bytes) { call.progress(bytes); },
-                                 .take_over = take_over};
+                                 .take_over = take_over,
+                                 .offer_now = asked.get()};
     const os::Command command = TRY(launch.command(call.cancel()));
     os::Finished finished = TRY(os::run(command, options, call.cancel()));
-    return shell_result(std::move(finished), seconds, launch, going_on.get(), call);
+    return shell_result(std::move(finished), by_user && going_on ? 0 : seconds, launch, going_on.get(), call);
   };
   return Prepared{
       .effects = launch.effects, .subject = excerpt(launch.shown, 200), .preview = launch.shown, .run = run};

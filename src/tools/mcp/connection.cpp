@@ -75,6 +75,7 @@ Result<std::unique_ptr<Connection>> Connection::open(const ServerConfig& config,
   auto modern = made->discover(probe_end, cancel);
   if (!modern.value_or(false)) {
     if (cancel.stop_requested()) return cancelled();
+    const bool was_turned_away = !modern && modern.error().message.starts_with(refused_access);
     if (made->lost()) {  // other legacy servers exit at such a method
       made = std::make_unique<Connection>(config, host);
       TRY(made->start());
@@ -84,6 +85,7 @@ Result<std::unique_ptr<Connection>> Connection::open(const ServerConfig& config,
     // A modern server may just have been slow to start.
     if (!modern && modern.error().code == Code::timeout) modern = made->discover(deadline, cancel);
     if (!modern.value_or(false)) {
+      if (was_turned_away) return std::unexpected(modern.error());  // which says how to sign in
       if (legacy.error().code != Code::timeout) return std::unexpected(legacy.error());
       return fail(Code::timeout, "It did not start within {} s; its `start_seconds` can give it longer.{}",
                   static_cast<double>(config.start_timeout.count()) / 1000, made->transport_->last_words());

@@ -21,7 +21,7 @@ bool has_own_token(const ServerConfig& config) {
 std::unexpected<Error> http_refusal(const ServerConfig& config, const os::HttpHead& head, std::string_view body) {
   const std::string words = trim(body).empty() ? "" : " It says: " + excerpt(body, 300);
   if (head.status == 401 || head.status == 403) {
-    return fail(Code::unavailable, "It refused access (HTTP {}). {}{}", head.status,
+    return fail(Code::unavailable, "{} (HTTP {}). {}{}", refused_access, head.status,
                 has_own_token(config)
                     ? "Check the token in its `headers`."
                     : fmt::format("The user can sign in with `adze mcp login {}`, or put a token into its `headers`.",

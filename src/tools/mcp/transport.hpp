@@ -6,6 +6,9 @@
 
 namespace adze::mcp {
 
+// How the error for HTTP 401 and 403 begins.
+inline constexpr std::string_view refused_access = "It refused access";
+
 struct Outgoing {
   std::string text;
   std::optional<std::int64_t> id;  // of a request

@@ -17,7 +17,7 @@ class SearchIndex {
  public:
   struct Limits {
     std::size_t least_files = 2000;  // that a search must walk before any are summarised
-    std::size_t memory = std::size_t{104} << 20;
+    std::size_t memory = std::size_t{92} << 20;
     Millis delay{200};  // so that a process that ends after one search does no such work
   };
   struct Candidate {

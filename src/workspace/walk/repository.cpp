@@ -122,6 +122,12 @@ std::string head_commit(const Path& root) {
   return end == std::string::npos ? "" : packed.substr(start, end - start);
 }
 
+std::string head_branch(const Path& root) {
+  constexpr std::string_view label = "ref: refs/heads/";
+  const std::string head = small_git_file(git_folder_of(root) / "HEAD");
+  return head.starts_with(label) ? excerpt(trim(head.substr(label.size())), 200) : "";
+}
+
 void FileVersions::add(const Path& file) {
   const auto time = times_.emplace_back(file, written_at(file)).second;
   unsure_ = unsure_ || time > std::chrono::file_clock::now() - Millis(20);

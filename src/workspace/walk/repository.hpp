@@ -30,6 +30,9 @@ std::vector<Path> checkouts_of(const Path& root);
 // The commit that HEAD is on, read without starting git. Empty when there is none.
 std::string head_commit(const Path& root);
 
+// Empty when HEAD is on no branch.
+std::string head_branch(const Path& root);
+
 // Tells whether any of a few files has changed, appeared or gone since it was added.
 class FileVersions {
  public:

@@ -1,6 +1,7 @@
 #include "hosts/terminal/input/composer.hpp"
 
 #include "base/text.hpp"
+#include "hosts/terminal/input/pasted_images.hpp"
 #include "hosts/terminal/text/wrap.hpp"
 
 namespace adze::terminal {
@@ -8,7 +9,34 @@ namespace adze::terminal {
 bool Composer::handle(const Key& key) {
   if (query_ && handle_search(key)) return true;
   if (!menu_.empty() && handle_menu(key)) return true;
-  if (key.is("ctrl-r")) {
+  if (!vim_) return handle_plainly(key);
+  const bool was_empty = empty();
+  const auto passed = vim_->handle(key, editor_);
+  if (!vim_->inserts()) menu_.clear();
+  // With nothing to edit, Esc still interrupts at once.
+  return passed ? handle_plainly(*passed) : !(was_empty && key.is("escape"));
+}
+
+void Composer::attach_image(const Path& file) {
+  const std::size_t caret = editor_.caret();
+  editor_.begin_change();
+  if (caret > 0 && !contains(" \n", editor_.text().substr(caret - 1, 1))) editor_.replace_before_caret(caret, " ");
+  editor_.insert_label("image", excerpt(file.filename().native(), 30), fmt::format("@\"{}\"", file.native()));
+  editor_.replace_before_caret(editor_.caret(), " ");
+}
+
+bool Composer::handle_plainly(const Key& key) {
+  // A command takes a path as a path.
+  if (key.kind == Key::Kind::pasted && !editor_.text().starts_with('!')) {
+    const std::vector<Path> images = images_named_by(key.text);
+    for (const Path& image : images) attach_image(image);
+    if (!images.empty()) return true;
+  }
+  if (key.does(Action::send) && editor_.caret() > 0 && editor_.text()[editor_.caret() - 1] == '\\') {
+    editor_.replace_before_caret(editor_.caret() - 1, "\n");
+    return true;
+  }
+  if (key.does(Action::search_history)) {
     put_aside_ = editor_;
     recalled_.reset();
     query_.emplace();
@@ -20,15 +48,13 @@ bool Composer::handle(const Key& key) {
     refresh_menu();
     return true;
   }
-  if (key.is("up") || key.is("ctrl-p")) return recall(true);
-  if (key.is("down") || key.is("ctrl-n")) return recall(false);
-  return false;
+  return (key.does(Action::up) || key.does(Action::down)) && recall(key.does(Action::up));
 }
 
 bool Composer::handle_menu(const Key& key) {
-  if (key.is("up") || key.is("ctrl-p")) {
+  if (key.does(Action::up)) {
     chosen_ = (chosen_ + menu_.size() - 1) % menu_.size();
-  } else if (key.is("down") || key.is("ctrl-n")) {
+  } else if (key.does(Action::down)) {
     chosen_ = (chosen_ + 1) % menu_.size();
   } else if (key.is("escape")) {
     menu_.clear();
@@ -55,7 +81,7 @@ bool Composer::handle_search(const Key& key) {
   } else if (key.is("backspace")) {
     query_->erase(previous_grapheme(*query_, query_->size()));
     search_before(all);
-  } else if (key.is("ctrl-r")) {
+  } else if (key.does(Action::search_history)) {
     search_before(recalled_.value_or(all));
   } else if (key.is("escape") || key.is("ctrl-c") || key.is("ctrl-g")) {
     editor_ = put_aside_;
@@ -105,6 +131,7 @@ void Composer::refresh_menu() {
 
 void Composer::set_text(std::string_view text) {
   editor_.set_text(text);
+  if (vim_) vim_->reset(editor_);
   menu_.clear();
   recalled_.reset();
   query_.reset();

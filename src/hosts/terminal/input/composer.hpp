@@ -5,6 +5,7 @@
 
 #include "hosts/terminal/input/editor.hpp"
 #include "hosts/terminal/input/prompt_history.hpp"
+#include "hosts/terminal/input/vim.hpp"
 
 namespace adze::terminal {
 
@@ -23,6 +24,15 @@ class Composer {
   // False for a key that is the caller's to act on, such as Enter.
   bool handle(const Key& key);
 
+  void use_vim() { vim_.emplace().reset(editor_); }
+  // Empty without Vim's keys.
+  std::string_view vim_mode() const { return vim_ ? vim_->mode_name() : ""; }
+  void attach_image(const Path& file);
+  // The earlier prompt that the draft began as, if any.
+  std::optional<std::string> origin() {
+    return recalled_ ? std::optional(history_.entries()[*recalled_]) : std::nullopt;
+  }
+
   bool empty() const { return editor_.text().empty(); }
   std::string text() const { return editor_.whole_text(); }
   void set_width(int columns) { editor_.set_width(columns - mark().width()); }
@@ -39,6 +49,7 @@ class Composer {
 
  private:
   Line mark() const;
+  bool handle_plainly(const Key& key);
   bool handle_menu(const Key& key);
   bool handle_search(const Key& key);
   bool recall(bool older);
@@ -46,6 +57,7 @@ class Composer {
   std::size_t word_start() const;
 
   Editor editor_;
+  std::optional<Vim> vim_;
   PromptHistory history_;
   Suggest suggest_;
 

@@ -14,63 +14,86 @@ constexpr std::size_t folded_paste_bytes = 1000;
 // A draft is laid out for each key, so even one that the user asked to see is folded beyond this.
 constexpr std::size_t folded_draft_bytes = 16384;
 
-bool any_of(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
+constexpr std::size_t most_undos = 200;
 
 }  // namespace
 
 bool Editor::handle(const Key& key) {
-  const std::string& name = key.text;
+  const bool types = key.kind == Key::Kind::typed;
+  const bool joins = std::exchange(in_word_, types && key.text != " ") && types;
+  if (key.does(Action::undo)) {
+    undo();
+  } else if (const auto offset = destination(key)) {
+    caret_ = *offset;
+  } else {
+    if (!joins && !holds_change_) begin_change();
+    return edit(key);
+  }
+  return true;
+}
+
+void Editor::begin_change(bool holds) {
+  holds_change_ = holds;
+  if (!earlier_.empty() && earlier_.back().text == text_) earlier_.pop_back();
+  if (earlier_.size() == most_undos) earlier_.erase(earlier_.begin());
+  earlier_.push_back({text_, caret_});
+}
+
+void Editor::undo() {
+  if (!earlier_.empty() && earlier_.back().text == text_) earlier_.pop_back();
+  if (earlier_.empty()) return;
+  text_ = std::move(earlier_.back().text);
+  caret_ = earlier_.back().caret;
+  earlier_.pop_back();
+}
+
+bool Editor::edit(const Key& key) {
+  using enum Action;
   if (key.kind == Key::Kind::typed) {
     replace_before_caret(caret_, key.text);
   } else if (key.kind == Key::Kind::pasted) {
     const bool is_long = key.text.size() > folded_paste_bytes || split_lines(key.text).size() > folded_paste_lines;
     is_long ? insert_folded(key.text) : replace_before_caret(caret_, key.text);
-  } else if (any_of(name, {"shift-enter", "alt-enter", "ctrl-j"})) {
+  } else if (key.does(new_line)) {
     replace_before_caret(caret_, "\n");
-  } else if (any_of(name, {"backspace", "shift-backspace", "ctrl-h"})) {
-    erase_to(step(false), false);
-  } else if (any_of(name, {"delete", "ctrl-d"})) {
-    erase_to(step(true), false);
-  } else if (any_of(name, {"ctrl-w", "alt-backspace", "ctrl-backspace"})) {
-    erase_to(word_edge(false, name == "ctrl-w"), true);
-  } else if (any_of(name, {"alt-d", "ctrl-delete"})) {
-    erase_to(word_edge(true, false), true);
-  } else if (name == "ctrl-k") {
-    erase_to(std::max(line_end(caret_), step(true)), true);
-  } else if (name == "ctrl-u") {
-    erase_to(std::min(line_start(caret_), step(false)), true);
-  } else if (name == "ctrl-y") {
+  } else if (key.does(delete_left) || key.does(delete_right)) {
+    erase_to(step(key.does(delete_right)), false);
+  } else if (key.does(cut_word_left) || key.does(cut_to_space) || key.does(cut_word_right)) {
+    erase_to(word_edge(key.does(cut_word_right), key.does(cut_to_space)), true);
+  } else if (key.does(cut_to_end)) {
+    erase_to(std::max(this->line_end(caret_), step(true)), true);
+  } else if (key.does(cut_to_start)) {
+    erase_to(std::min(this->line_start(caret_), step(false)), true);
+  } else if (key.does(yank)) {
     replace_before_caret(caret_, killed_);
-  } else if (const auto offset = destination(name)) {
-    caret_ = *offset;
   } else {
     return false;
   }
   return true;
 }
 
-std::optional<std::size_t> Editor::destination(std::string_view motion) const {
-  if (any_of(motion, {"left", "ctrl-b"})) return step(false);
-  if (any_of(motion, {"right", "ctrl-f"})) return step(true);
-  if (any_of(motion, {"alt-b", "alt-left", "ctrl-left"})) return word_edge(false, false);
-  if (any_of(motion, {"alt-f", "alt-right", "ctrl-right"})) return word_edge(true, false);
-  if (any_of(motion, {"home", "ctrl-a"})) return line_start(caret_);
-  if (any_of(motion, {"end", "ctrl-e"})) return line_end(caret_);
-  if (any_of(motion, {"up", "ctrl-p"})) return in_next_row(false);
-  if (any_of(motion, {"down", "ctrl-n"})) return in_next_row(true);
+std::optional<std::size_t> Editor::destination(const Key& key) const {
+  if (key.does(Action::left) || key.does(Action::right)) return step(key.does(Action::right));
+  if (key.does(Action::word_left) || key.does(Action::word_right))
+    return word_edge(key.does(Action::word_right), false);
+  if (key.does(Action::line_start)) return line_start(caret_);
+  if (key.does(Action::line_end)) return line_end(caret_);
+  if (key.does(Action::up) || key.does(Action::down)) return in_next_row(key.does(Action::down));
   return std::nullopt;
 }
 
-// A paste's label counts as one character.
-std::size_t Editor::step(bool forward) const {
+std::size_t Editor::step_from(std::size_t offset, bool forward) const {
   const std::string_view text = text_;
   for (const Fold& fold : folds_) {
-    if (forward && text.substr(caret_).starts_with(fold.label)) return caret_ + fold.label.size();
-    if (!forward && text.substr(0, caret_).ends_with(fold.label)) return caret_ - fold.label.size();
+    if (forward && text.substr(offset).starts_with(fold.label)) return offset + fold.label.size();
+    if (!forward && text.substr(0, offset).ends_with(fold.label)) return offset - fold.label.size();
   }
-  return forward ? next_grapheme(text, caret_) : previous_grapheme(text, caret_);
+  return forward ? next_grapheme(text, offset) : previous_grapheme(text, offset);
+}
+
+void Editor::replace(std::size_t begin, std::size_t end, std::string_view text) {
+  caret_ = outside_folds(end, true);
+  replace_before_caret(outside_folds(begin, false), text);
 }
 
 std::size_t Editor::word_edge(bool forward, bool up_to_space) const {
@@ -138,7 +161,11 @@ void Editor::replace_before_caret(std::size_t begin, std::string_view text) {
 void Editor::insert_folded(std::string_view text) {
   const std::size_t lines = split_lines(text).size();
   const std::string size = lines > 1 ? counted(lines, "line") : byte_size(text.size());
-  folds_.push_back({fmt::format("[paste {}: {}]", folds_.size() + 1, size), std::string(text)});
+  insert_label("paste", size, std::string(text));
+}
+
+void Editor::insert_label(std::string_view kind, std::string_view about, std::string text) {
+  folds_.push_back({fmt::format("[{} {}: {}]", kind, folds_.size() + 1, about), std::move(text)});
   replace_before_caret(caret_, folds_.back().label);
 }
 
@@ -156,7 +183,10 @@ std::string Editor::whole_text() const {
 void Editor::set_text(std::string_view text) {
   text_.clear();
   caret_ = 0;
-  if (!killed_.contains("[paste ")) folds_.clear();
+  earlier_.clear();
+  in_word_ = false;
+  selection_ = {};
+  if (std::ranges::none_of(folds_, [&](const Fold& fold) { return killed_.contains(fold.label); })) folds_.clear();
   text.size() > folded_draft_bytes ? insert_folded(text) : replace_before_caret(0, text);
 }
 
@@ -171,7 +201,14 @@ Frame Editor::draw(const Line& mark, Size size) const {
     const std::size_t begin = text.data() - text_.data();
     const bool has_caret = caret_ >= begin && caret_ <= begin + text.size();
     const std::size_t caret = has_caret ? Line(text.substr(0, caret_ - begin)).without_tabs().text().size() : 0;
-    const Line line = Line(text).hang().without_tabs();
+    const auto place = [&](std::size_t offset) { return std::clamp(offset, begin, begin + text.size()) - begin; };
+    const std::size_t first = place(selection_.first);
+    const std::size_t last = place(selection_.second);
+    const Line line = Line(text.substr(0, first))
+                          .add(text.substr(first, last - first), {.inverse = true})
+                          .add(text.substr(last))
+                          .hang()
+                          .without_tabs();
     const std::vector<RowStart> starts = row_starts(line, width);
     for (std::size_t i = 0; i < starts.size(); ++i) {
       const std::size_t start = starts[i].offset;

@@ -23,6 +23,19 @@ class Editor {
   // Replaces what stands between `begin` and the caret.
   void replace_before_caret(std::size_t begin, std::string_view text);
 
+  // A label that counts as one character, and stands for `text`.
+  void insert_label(std::string_view kind, std::string_view about, std::string text);
+
+  // For Vim's keys, which work out places by themselves.
+  std::size_t step_from(std::size_t offset, bool forward) const;
+  std::size_t line_start(std::size_t offset) const;
+  std::size_t line_end(std::size_t offset) const;
+  void move_to(std::size_t offset) { caret_ = outside_folds(std::min(offset, text_.size()), false); }
+  void replace(std::size_t begin, std::size_t end, std::string_view text);
+  void select(std::size_t begin, std::size_t end) { selection_ = {begin, end}; }
+  // What changes from now on is taken back by one undo. With `holds`, no key ends that before the next call.
+  void begin_change(bool holds = false);
+
   // At most `size.rows` rows around the caret. `mark` stands before the first line.
   Frame draw(const Line& mark, Size size) const;
 
@@ -32,12 +45,17 @@ class Editor {
     std::string text;
   };
 
-  std::optional<std::size_t> destination(std::string_view motion) const;
-  std::size_t step(bool forward) const;
+  struct State {
+    std::string text;
+    std::size_t caret = 0;
+  };
+
+  bool edit(const Key& key);
+  void undo();
+  std::optional<std::size_t> destination(const Key& key) const;
+  std::size_t step(bool forward) const { return step_from(caret_, forward); }
   std::size_t word_edge(bool forward, bool up_to_space) const;
   std::size_t outside_folds(std::size_t at, bool forward) const;
-  std::size_t line_start(std::size_t offset) const;
-  std::size_t line_end(std::size_t offset) const;
   std::optional<std::size_t> in_next_row(bool down) const;
   void erase_to(std::size_t offset, bool remember);
   void insert_folded(std::string_view text);
@@ -47,6 +65,10 @@ class Editor {
   int width_ = 1000;
   std::string killed_;
   std::vector<Fold> folds_;
+  std::pair<std::size_t, std::size_t> selection_;
+  std::vector<State> earlier_;
+  bool in_word_ = false;  // the last key typed a letter, and the next one joins its change
+  bool holds_change_ = false;
 };
 
 }  // namespace adze::terminal

@@ -27,9 +27,30 @@ Key named_key(std::string_view name, int modifiers) {
                       (modifiers & with_alt) != 0 ? "alt-" : "", (modifiers & with_shift) != 0 ? "shift-" : "", name)};
 }
 
+// The letter that the same key has on a US keyboard, for terminals that do not say.
+std::int64_t on_us_keyboard(std::int64_t code) {
+  constexpr std::u32string_view letters =
+      U"фисвуапршолдьтщзйкыегмцчня"
+      U"αβψδεφγηιξκλμνοπ;ρστθωςχυζ"
+      U"שנבגקכעיןחלךצמםפ/רדאוה'סטז";
+  const std::size_t place =
+      code < 0x80 ? letters.npos
+                  : letters.find(static_cast<char32_t>(utf8proc_tolower(static_cast<utf8proc_int32_t>(code))));
+  return place == letters.npos ? code : static_cast<std::int64_t>('a' + place % 26);
+}
+
 std::optional<Key> key_for_character(std::int64_t code, int modifiers) {
-  constexpr std::int64_t keypad_enter = 57414;
-  if (code == '\r' || code == keypad_enter) return named_key("enter", modifiers);
+  // Kitty numbers the keypad from here: first the keys that type, and then those that move.
+  constexpr std::int64_t keypad = 57399;
+  constexpr std::string_view keypad_types = "0123456789./*-+\r=,";
+  constexpr std::array keypad_moves = {"left",     "right", "up",  "down",   "pageup",
+                                       "pagedown", "home",  "end", "insert", "delete"};
+  if (code >= keypad && code < keypad + std::ssize(keypad_types))
+    code = static_cast<unsigned char>(keypad_types[code - keypad]);
+  if (const auto place = code - keypad - std::ssize(keypad_types); place >= 0 && place < std::ssize(keypad_moves))
+    return named_key(keypad_moves[place], modifiers);
+  if ((modifiers & (with_ctrl | with_alt)) != 0 && code <= 0x10FFFF) code = on_us_keyboard(code);
+  if (code == '\r') return named_key("enter", modifiers);
   if (code == '\t') return named_key("tab", modifiers);
   if (code == escape_byte) return named_key("escape", modifiers);
   if (code == 0x7F || code == '\b') return named_key("backspace", modifiers);
@@ -52,7 +73,12 @@ std::optional<Key> key_for_sequence(std::string_view parameters, char last) {
     return i < parts.size() ? parse_integer(parts[i].substr(0, parts[i].find(':'))).value_or(0) : 0;
   };
   const int modifiers = number(1) > 0 ? static_cast<int>((number(1) - 1) & 7) : 0;
-  if (last == 'u') return key_for_character(number(0), modifiers);
+  if (parameters.find_first_of("?<=>") != std::string_view::npos) return std::nullopt;  // a report
+  if (parameters.empty() && (last == 'I' || last == 'O')) return Key{Key::Kind::focus, last == 'I' ? "in" : "out"};
+  // After the key come its shifted form, and its place on a US keyboard.
+  const auto forms = split(parts.front(), ':');
+  const bool by_place = forms.size() > 2 && number(0) >= 0x80 && (modifiers & (with_ctrl | with_alt)) != 0;
+  if (last == 'u') return key_for_character(by_place ? parse_integer(forms[2]).value_or(0) : number(0), modifiers);
   if (last == '~' && number(0) == 27) return key_for_character(number(2), modifiers);
   if (last == 'Z') return named_key("tab", with_shift);
   constexpr std::string_view letters = "ABCDHF";
@@ -60,7 +86,33 @@ std::optional<Key> key_for_sequence(std::string_view parameters, char last) {
   if (letters.contains(last)) return named_key(by_letter[letters.find(last)], modifiers);
   constexpr std::array by_number = {"home", "insert", "delete", "end", "pageup", "pagedown", "home", "end"};
   if (last == '~' && number(0) >= 1 && number(0) <= 8) return named_key(by_number[number(0) - 1], modifiers);
+  constexpr std::array function_keys = {11, 12, 13, 14, 15, 17, 18, 19, 20, 21, 23, 24};
+  if (const auto* found = std::ranges::find(function_keys, number(0)); last == '~' && found != function_keys.end())
+    return named_key(fmt::format("f{}", found - function_keys.begin() + 1), modifiers);
+  if (last == 'P' || last == 'Q' || last == 'S') return named_key(fmt::format("f{}", last - 'O'), modifiers);
   return std::nullopt;
+}
+
+// What follows "ESC O", which the keypad sends in its application mode.
+std::optional<Key> key_for_single_shift(std::string_view parameters, char last) {
+  if (last == 'M' || last == 'X' || (last >= 'j' && last <= 'y'))
+    return key_for_character(last == 'X' ? '=' : last - 0x40, 0);
+  return last == 'R' ? named_key("f3", 0) : key_for_sequence(parameters, last);
+}
+
+// The size of a report in the form of a string, such as the terminal's answer about its colours. It is 0 while that is
+// unfinished, and nothing for other bytes.
+std::optional<std::size_t> size_of_report(std::string_view bytes) {
+  constexpr std::size_t longest_report = std::size_t{1} << 20;
+  const std::string_view starts = bytes[1] == ']'   ? "0123456789Ll"
+                                  : bytes[1] == 'P' ? "01>!$+="
+                                  : bytes[1] == '_' ? "G"
+                                                    : "";
+  if (starts.empty() || (bytes.size() > 2 && !starts.contains(bytes[2]))) return std::nullopt;
+  const std::size_t end = bytes.find_first_of("\a\x1b", 2);
+  if (end == std::string_view::npos || bytes.substr(end) == "\x1b")
+    return bytes.size() > longest_report ? bytes.size() : 0;
+  return bytes[end] == '\a' ? end + 1 : bytes[end + 1] == '\\' ? end + 2 : end;
 }
 
 // Between two reads nobody types a line, Enter and more text, or all that a terminal's buffer holds. So this is a paste
@@ -99,7 +151,8 @@ std::optional<Millis> KeyDecoder::timeout() const {
 std::vector<Key> KeyDecoder::give_up() {
   const std::string held = std::exchange(held_, {});
   if (paste_ != Paste::none) return {end_paste()};
-  if (held == "\x1b" || held == "\x1b\x1b") return {named_key("escape", 0)};
+  if (held == "\x1b" || held == "\x1b\x1b") return std::vector(held.size(), named_key("escape", 0));
+  if (held.size() == 2 && held[0] == escape_byte && held[1] != '[') return {named_key(held.substr(1), with_alt)};
   return {};
 }
 
@@ -126,8 +179,19 @@ std::size_t KeyDecoder::take_escape(std::string_view bytes, std::vector<Key>& ke
     if (bytes[2] != '[' && bytes[2] != 'O') keys.push_back(named_key("escape", 0));
     return 1;
   }
+  if (const auto size = size_of_report(bytes)) return *size;
+  // An old report of the mouse has three more bytes, and a function key of Linux's console one.
+  if (bytes.starts_with("\x1b[M")) return bytes.size() < 6 ? 0 : 6;
+  if (bytes.starts_with("\x1b[[")) return bytes.size() < 4 ? 0 : 4;
   if (bytes[1] != '[' && bytes[1] != 'O') {
-    if (static_cast<unsigned char>(bytes[1]) >= 0x80) return 1;
+    if (static_cast<unsigned char>(bytes[1]) >= 0x80) {
+      utf8proc_int32_t code = 0;
+      const auto size =
+          utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(&bytes[1]), std::ssize(bytes) - 1, &code);
+      if (size < 0 || on_us_keyboard(code) == code) return 1;
+      keys.push_back(*key_for_character(code, with_alt));
+      return 1 + size;
+    }
     if (auto key = key_for_character(bytes[1], with_alt)) keys.push_back(std::move(*key));
     return 2;
   }
@@ -137,7 +201,8 @@ std::size_t KeyDecoder::take_escape(std::string_view bytes, std::vector<Key>& ke
   if (bytes[end] < '@' || bytes[end] > '~') return end;
   if (bytes.starts_with(paste_start)) {
     paste_ = Paste::bracketed;
-  } else if (auto key = key_for_sequence(bytes.substr(2, end - 2), bytes[end])) {
+  } else if (auto key =
+                 (bytes[1] == 'O' ? key_for_single_shift : key_for_sequence)(bytes.substr(2, end - 2), bytes[end])) {
     keys.push_back(std::move(*key));
   }
   return end + 1;

@@ -6,18 +6,24 @@
 #include <vector>
 
 #include "base/cancel.hpp"
+#include "hosts/terminal/input/actions.hpp"
 
 namespace adze::terminal {
 
 struct Key {
   enum class Kind : std::uint8_t {
-    typed,    // `text` is one character
-    named,    // `text` is a name such as "enter", "ctrl-a", "alt-left" or "shift-tab"
-    pasted,   // `text` is valid UTF-8, with LF for each line ending
-    too_long  // a paste past the limit, which is dropped
+    typed,     // `text` is one character
+    named,     // `text` is a name such as "enter", "ctrl-a", "alt-left" or "shift-tab"
+    pasted,    // `text` is valid UTF-8, with LF for each line ending
+    too_long,  // a paste past the limit, which is dropped
+    focus      // `text` is "in" or "out"
   };
   Kind kind = Kind::typed;
   std::string text;
+  Actions actions = kind == Kind::named ? Keymap::defaults().of(text) : 0;
+
+  static Key doing(Action action) { return {Kind::named, "", only(action)}; }
+  bool does(Action action) const { return (actions & only(action)) != 0; }
 
   bool is(std::string_view name) const { return kind == Kind::named && text == name; }
   bool operator==(const Key&) const = default;

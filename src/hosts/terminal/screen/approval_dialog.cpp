@@ -1,6 +1,7 @@
 #include "hosts/terminal/screen/approval_dialog.hpp"
 
 #include "base/text.hpp"
+#include "hosts/terminal/screen/call_lines.hpp"
 #include "hosts/terminal/text/diff_lines.hpp"
 #include "hosts/terminal/text/wrap.hpp"
 
@@ -9,7 +10,8 @@ namespace {
 
 constexpr Style asking_style{.colour = Colour::yellow, .bold = true};
 
-Lines preview_lines(const ApprovalRequest& request) {
+Lines preview_lines(const ApprovalRequest& request, int width) {
+  if (Lines plan = request.effects.guarded ? plan_lines(request.preview, width) : Lines(); plan.size() > 1) return plan;
   if (!request.effects.command && looks_like_diff(request.preview)) {
     return show_diff(request.preview, FileNames::always).lines;
   }
@@ -29,7 +31,7 @@ Line ApprovalDialog::heading() const {
 }
 
 Lines ApprovalDialog::introduce(Size size) {
-  Lines lines = preview_lines(request_);
+  Lines lines = preview_lines(request_, size.columns);
   if (lines.size() == 1 && lines[0].without_tabs().width() + 2 <= size.columns) {
     preview_ = {Line("  ").add(lines[0])};
     return {};

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "hosts/terminal/text/diff_lines.hpp"
+#include "hosts/terminal/text/markdown.hpp"
 #include "hosts/terminal/text/wrap.hpp"
 
 namespace adze::terminal {
@@ -9,12 +10,6 @@ namespace {
 
 constexpr int brief_output_lines = 4;
 constexpr std::size_t brief_diff_lines = 40;
-
-Line more_lines(std::size_t count) {
-  return Line(fmt::format("  … {} (Ctrl-O)", counted(count, "more line")), style::faint);
-}
-
-bool is_command(const ToolResult& result) { return at(result.data, "stdout").is_string(); }
 
 Lines brief_output(const ToolResult& result, int width) {
   const std::string output = text_at(result.data, "stdout") + text_at(result.data, "stderr");
@@ -25,6 +20,34 @@ Lines brief_output(const ToolResult& result, int width) {
 }
 
 }  // namespace
+
+Line more_lines(std::size_t count) {
+  return Line(fmt::format("  … {} (Ctrl-O)", counted(count, "more line")), style::faint);
+}
+
+bool is_command(const ToolResult& result) { return at(result.data, "stdout").is_string(); }
+
+Lines plan_lines(std::string_view diff, int width) {
+  const auto lines = split_lines(diff);
+  if (lines.size() < 4 || !lines[1].contains("docs/plan/") || !lines[1].ends_with(".md") ||
+      !lines[2].starts_with("@@ -0,0"))
+    return {};
+  std::string text;
+  for (const std::string_view line : std::span(lines).subspan(3)) {
+    if (!line.starts_with('+') && !line.starts_with('\\')) return {};
+    if (line.starts_with('+')) text.append(line.substr(1)) += '\n';
+  }
+  return markdown_lines(text, width);
+}
+
+bool is_folded(const event::CallFinished& call, Diffs diffs) {
+  const ToolResult& result = *call.result;
+  const auto lines =
+      static_cast<std::size_t>(std::ranges::count(trim(result.diff.empty() ? result.text : result.diff), '\n'));
+  if (!result.diff.empty()) return diffs == Diffs::shown && lines > brief_diff_lines;
+  if (is_command(result)) return lines >= brief_output_lines || result.text.size() > 60;
+  return result.error ? result.text.size() > 240 : call.call.name != "todo" && call.call.name != "ask";
+}
 
 std::string duration_text(Millis time) {
   const auto seconds = time.count() / 1000;
@@ -103,12 +126,18 @@ Lines call_lines(const event::CallFinished& call, std::string_view worker, Diffs
   } else if (call.call.name == "ask" && result.ok()) {
     extend(lines, prose(result.text, style::faint, Line("  ")));
   }
-  if (diffs == Diffs::shown) {
+  if (Lines plan = diffs == Diffs::shown ? plan_lines(result.diff, width) : Lines(); !plan.empty()) {
+    extend(lines, std::move(plan));
+  } else if (diffs == Diffs::shown) {
     if (const std::size_t all = diff.lines.size(); all > brief_diff_lines + 1) {
       diff.lines.resize(brief_diff_lines);
       diff.lines.push_back(more_lines(all - brief_diff_lines));
     }
     extend(lines, std::move(diff.lines));
+  }
+  for (const Json& error : list_at(result.data, "diagnostics")) {
+    const std::string place = fmt::format("  {}:{} ", text_at(error, "path"), integer_at(error, "line"));
+    lines.push_back(clip(Line(place, style::bad).add(excerpt(text_at(error, "message"), 300)), width));
   }
   return lines;
 }

@@ -18,9 +18,16 @@ Lines output_tail(std::string_view bytes, int count, int width);
 // `items` is [{text, status}].
 Lines checklist_lines(const Json& items);
 
+Line more_lines(std::size_t count);
+bool is_command(const ToolResult& result);
+// A new plan reads better as Markdown than as a diff. Empty for any other diff.
+Lines plan_lines(std::string_view diff, int width);
+
 enum class Diffs : std::uint8_t { shown, seen_already };
 // A finished call in brief. `worker` is empty for the main agent's.
 Lines call_lines(const event::CallFinished& call, std::string_view worker, Diffs diffs, int width);
+// Whether those lines leave anything out.
+bool is_folded(const event::CallFinished& call, Diffs diffs);
 // With nothing left out. `text` is that of the result before it was truncated for the model.
 Lines whole_result(const event::CallFinished& call, std::string_view text);
 

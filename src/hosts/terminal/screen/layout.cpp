@@ -62,6 +62,7 @@ Line status_line(const Standing& standing, int width) {
     const std::int64_t percent = (standing.context_used * 100 + standing.context_window - 1) / standing.context_window;
     add(fmt::format("{}% context", percent), percent >= 70 ? style::caution : style::faint);
   }
+  if (!standing.place.empty()) add(excerpt(standing.place, std::max(width / 3, 12)));
   const Usage& usage = standing.usage;
   if (usage.cost_usd > 0) add(fmt::format("${:.{}f}", *usage.cost_usd, *usage.cost_usd < 0.1 ? 3 : 2));
   if (usage.input_tokens + usage.output_tokens > 0)
@@ -81,7 +82,14 @@ Frame lay_out(const Scene& scene, Size size, Clock::time_point now) {
                    ? Lines()
                    : scene.composer.draw_menu({size.columns, std::min(8, size.rows - lower.height())});
   if (foot.empty() && !scene.hint.empty()) foot.push_back(Line("  ").add(scene.hint, style::caution));
-  if (foot.empty()) foot.push_back(scene.standing.model.empty() ? Line() : status_line(scene.standing, size.columns));
+  if (foot.empty()) {
+    const std::string_view vim = scene.composer.vim_mode();
+    Line status = vim.empty() ? Line() : Line("  ").add(vim, style::strong);
+    foot.push_back(
+        scene.standing.model.empty() ? Line() : status.add(status_line(scene.standing, size.columns - status.width())));
+    if (!scene.standing.own_line.empty() && size.rows >= 12)
+      foot.push_back(Line("  ").add(scene.standing.own_line, style::faint));
+  }
   lower.add({std::move(foot)});
 
   const bool spins =

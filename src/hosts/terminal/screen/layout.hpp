@@ -18,6 +18,8 @@ struct Standing {
   std::int64_t context_window = 0;
   Usage usage;
   std::size_t jobs = 0;
+  std::string place;     // the folder and the branch
+  std::string own_line;  // from terminal.status_command
 };
 
 Style mode_style(Mode mode);

@@ -28,7 +28,8 @@ class InlineRenderer final : public Renderer {
     if (resized) follow_resize(size.columns);
     columns_ = size.columns;
     if (resized || !finished.empty() || rows.empty()) erase_from(0);
-    for (const Line& line : finished) write_finished(line);
+    // The terminal wraps them, so that they are copied and resized as they were written.
+    for (const Line& line : finished) out_ += line.encode(abilities_.colours) + "\r\n";
     write_live(std::move(rows));
     cursor_ = live.cursor;
     go_to_row(cursor_ ? cursor_->row : 0);
@@ -47,7 +48,6 @@ class InlineRenderer final : public Renderer {
 
   // Works out where the cursor is now that the terminal has wrapped the live area's rows anew.
   void follow_resize(int columns) {
-    unsettled_ = true;
     if (!abilities_.reflows || rows_.empty()) return;
     int row = std::min(at_.column, std::max(rows_[at_.row].width - 1, 0)) / columns;
     for (int i = 0; i < at_.row; ++i) row += std::max(1, (rows_[i].width + columns - 1) / columns);
@@ -67,22 +67,6 @@ class InlineRenderer final : public Renderer {
     rows_.resize(row);
   }
 
-  // No line gets a line break that its text does not have. Prose still breaks between words: spaces fill the row, and
-  // the terminal wraps. These would become gaps at another width, so a line that a resize has crossed gets none.
-  void write_finished(const Line& line) {
-    if (!line.hanging() || unsettled_) {
-      out_ += line.encode(abilities_.colours);
-    } else {
-      Lines parts = wrap(line, columns_);
-      for (Line& part : parts) {
-        if (&part != &parts.back() && part.text().ends_with(' ')) part.pad(columns_);
-        out_ += part.encode(abilities_.colours);
-      }
-    }
-    out_ += "\r\n";
-    if (!line.empty()) unsettled_ = false;
-  }
-
   void write_live(std::vector<Row> rows) {
     if (rows.size() < rows_.size()) erase_from(static_cast<int>(rows.size()));
     // Without wrapping, a character that the terminal finds wider than we do cannot push the rows out of place.
@@ -98,7 +82,7 @@ class InlineRenderer final : public Renderer {
 
   Abilities abilities_;
   int columns_ = 0;
-  bool unsettled_ = false;  // the width has changed since the last finished line
+
   std::vector<Row> rows_;
   std::optional<Place> cursor_;
   Place at_;  // the terminal's cursor, from the top of the live area

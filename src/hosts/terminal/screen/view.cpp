@@ -10,6 +10,7 @@ namespace {
 constexpr std::size_t kept_output_bytes = 4096;
 constexpr int running_output_lines = 5;
 constexpr std::size_t shown_prompt_lines = 20;
+constexpr std::size_t shown_answer_lines = 30;
 
 Line spinner(Clock::time_point now) {
   constexpr std::array frames = {"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"};
@@ -62,9 +63,10 @@ void View::apply(const Event& event, Clock::time_point now) {
           on_running,
           on_progress,
           [&](const event::CallFinished& finished) { finish_call(agent, finished, now); },
-          [&](const event::WorkerStarted& worker) { workers_.push_back({agent, worker.call_id, worker.task, now}); },
-          [&](const event::WorkerEnded& worker) { finish_worker(agent, worker.ok, now); },
+          [&](const event::WorkerStarted& worker) { start_worker(agent, worker, now); },
+          [&](const event::WorkerEnded& worker) { finish_worker(agent, worker, now); },
           [&](const event::Notice& notice) {
+            if (notice.is_routine) return put(Block::output, remark_lines(notice.text));
             put(Block::output,
                 prose((agent.empty() ? "" : agent + ": ") + notice.text, {}, Line("! ", style::caution)));
           },
@@ -94,7 +96,11 @@ void View::apply_to_reply(const Event::Body& body) {
         remark_lines(fmt::format("Trying again in {}: {}", duration_text(retry->delay), excerpt(retry->reason, 300))));
   } else if (const auto* delivered = std::get_if<event::Delivered>(&body)) {
     if (delivered->role == Role::user) return add_prompt(delivered->text);
-    put(Block::output, {clip(Line("· " + excerpt(delivered->text, 400), style::faint), width_)});
+    // A worker's answer has been shown when it ended.
+    const std::string_view news = delivered->text.starts_with("Background worker-")
+                                      ? split_lines(delivered->text).front()
+                                      : std::string_view(delivered->text);
+    put(Block::output, {clip(Line("· " + excerpt(news, 400), style::faint), width_)});
   } else if (const auto* compaction = std::get_if<event::Compaction>(&body)) {
     put(Block::output,
         remark_lines(fmt::format("Compacted the conversation from {} to {} tokens.",
@@ -111,16 +117,19 @@ void View::end_reply() {
 
 void View::finish_call(const std::string& agent, event::CallFinished finished, Clock::time_point now) {
   Diffs diffs = Diffs::shown;
+  bool is_told = false;
   // The time that counts is the call's own, without the wait for an approval.
   finished.elapsed = Millis(0);
   if (const Call* call = find_call(agent, finished.call.id)) {
+    is_told = call->has_worker;
     if (call->previewed) diffs = Diffs::seen_already;
     if (call->running_since) finished.elapsed = between(*call->running_since, now);
     calls_.erase(calls_.begin() + (call - calls_.data()));
   }
   if (const auto worker = std::ranges::find(workers_, agent, &Worker::name); worker != workers_.end()) ++worker->calls;
-  // Of a worker's calls, only its changes stay.
-  if (!agent.empty() && finished.result->diff.empty()) return;
+  // What a worker only looks at does not stay.
+  const ToolResult& result = *finished.result;
+  if (is_told || (!agent.empty() && result.ok() && result.diff.empty() && !is_command(result))) return;
   if (finished.call.name == "todo" && finished.result->ok()) {
     task_.clear();
     for (const Json& item : list_at(finished.result->data, "items")) {
@@ -128,16 +137,48 @@ void View::finish_call(const std::string& agent, event::CallFinished finished, C
     }
   }
   put(Block::calls, call_lines(finished, agent, diffs, width_));
-  last_call_ = std::move(finished);
+  if (is_folded(finished, diffs)) fold(agent, finished);
 }
 
-void View::finish_worker(const std::string& name, bool ok, Clock::time_point now) {
+void View::fold(const std::string& agent, const event::CallFinished& call) {
+  constexpr std::size_t most_bytes = std::size_t{16} << 20;
+  // Neither images nor a command's whole output are held.
+  const auto slim =
+      std::make_shared<const ToolResult>(ToolResult{.text = call.result->text, .diff = call.result->diff});
+  folded_.push_front({agent, {{call.call.id, call.call.name}, call.subject, slim}});
+  std::size_t bytes = 0;
+  const auto is_too_much = [&](const Folded& each) {
+    return (bytes += each.call.result->text.size() + each.call.result->diff.size() + 16384) > most_bytes;
+  };
+  folded_.erase(std::ranges::find_if(folded_.begin() + 1, folded_.end(), is_too_much), folded_.end());
+}
+
+void View::start_worker(const std::string& name, const event::WorkerStarted& started, Clock::time_point now) {
+  workers_.push_back({name, started.call_id, started.title, now});
+  if (Call* call = find_call("", started.call_id)) call->has_worker = true;
+  put(Block::calls, {call_row(Line("▸", style::accent), name, started.title, {}, width_)});
+}
+
+void View::finish_worker(const std::string& name, const event::WorkerEnded& ended, Clock::time_point now) {
   const auto worker = std::ranges::find(workers_, name, &Worker::name);
   if (worker == workers_.end()) return;
   const Line remark(fmt::format(" {} · {}", counted(worker->calls, "call"), duration_text(between(worker->since, now))),
                     style::faint);
-  put(Block::calls,
-      {call_row(ok ? Line("✓", style::good) : Line("✗", style::bad), name, worker->task, remark, width_)});
+  Lines lines = {
+      call_row(ended.ok ? Line("✓", style::good) : Line("✗", style::bad), name, worker->title, remark, width_)};
+  Lines answer = markdown_lines(head_of(ended.answer, 65536), width_ - 2);
+  if (answer.size() > shown_answer_lines) {
+    fold(name,
+         {{worker->call_id, "answer"}, worker->title, std::make_shared<const ToolResult>(ToolResult{ended.answer})});
+    answer[shown_answer_lines - 1] = more_lines(answer.size() - shown_answer_lines + 1);
+    answer.resize(shown_answer_lines);
+  }
+  for (const Line& line : answer)
+    lines.push_back(line.hanging() ? Line("  ").add(line).hang(2 + *line.hanging()) : line);
+  if (!ended.changed.empty())
+    extend(lines, prose("Changed: " + excerpt(join(ended.changed, ", "), 600), style::faint, Line("  ")));
+  extend(lines, prose(ended.remark, ended.ok ? style::faint : style::caution, Line("  ")));
+  put(Block::calls, std::move(lines));
   workers_.erase(worker);
 }
 
@@ -155,7 +196,12 @@ void View::add_prompt(std::string_view text) {
 
 void View::add_output(Lines lines) {
   Lines fitted;
-  for (Line& line : lines) extend(fitted, stacked_if_cramped(std::move(line), width_));
+  for (Line& line : lines) {
+    // Beside a column of labels, the rows must line up.
+    const bool is_column = line.hanging() > 4;
+    const Lines stacked = stacked_if_cramped(std::move(line), width_);
+    extend(fitted, is_column ? wrap(stacked, width_) : stacked);
+  }
   put(Block::output, std::move(fitted));
 }
 
@@ -167,7 +213,8 @@ void View::put(Block block, Lines lines) {
   if (lines.empty()) return;
   if (last_ && (last_ != block || block == Block::prompt) && !lines.front().empty()) finished_.emplace_back();
   last_ = block;
-  extend(finished_, std::move(lines));
+  for (Line& line : lines)
+    wraps_words_&& line.hanging() ? extend(finished_, wrap(line, width_)) : finished_.push_back(std::move(line));
 }
 
 View::Call* View::find_call(const std::string& agent, const std::string& id) {
@@ -188,7 +235,7 @@ Lines View::call_rows(const Call& call, Clock::time_point now) const {
 Lines View::worker_rows(Clock::time_point now) const {
   Lines rows;
   for (const Worker& worker : workers_) {
-    rows.push_back(call_row(spinner(now), worker.name, worker.task, running_time(worker.since, now), width_));
+    rows.push_back(call_row(spinner(now), worker.name, worker.title, running_time(worker.since, now), width_));
     std::vector<const Call*> running;
     for (const Call& call : calls_) {
       if (call.agent == worker.name && call.running_since && running.size() < 3) running.push_back(&call);
@@ -216,8 +263,7 @@ Lines View::live(std::optional<Busy> busy, Clock::time_point now, int most_text_
     add(block, std::move(text));
   }
   for (const Call& call : calls_) {
-    const bool has_worker = std::ranges::count(workers_, call.call.id, &Worker::call_id) > 0;
-    if (call.agent.empty() && !has_worker) add(Block::calls, call_rows(call, now));
+    if (call.agent.empty() && !call.has_worker) add(Block::calls, call_rows(call, now));
   }
   add(Block::calls, worker_rows(now));
   if (busy) {

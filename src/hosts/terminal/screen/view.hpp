@@ -1,6 +1,7 @@
 // What a session looks like: a function of its events, the time and the width. It does no input or output.
 #pragma once
 
+#include <deque>
 #include "core/event.hpp"
 #include "hosts/terminal/screen/frame.hpp"
 #include "hosts/terminal/text/markdown.hpp"
@@ -38,7 +39,14 @@ class View {
   // Whether `live` changes with time alone.
   bool animated() const { return !calls_.empty() || !workers_.empty(); }
 
-  const std::optional<event::CallFinished>& last_call() const { return last_call_; }
+  // The latest results that were not shown whole, the newest first.
+  struct Folded {
+    std::string agent;
+    event::CallFinished call;
+  };
+  const std::deque<Folded>& folded() const { return folded_; }
+  // Prose is then broken into rows between words, and no longer left to the terminal.
+  void wrap_words(bool wraps) { wraps_words_ = wraps; }
 
  private:
   enum class Block : std::uint8_t { prompt, reasoning, answer, calls, output };
@@ -49,18 +57,21 @@ class View {
     std::optional<Clock::time_point> running_since;
     std::string output;  // its end
     bool previewed = false;
+    bool has_worker = false;  // whose own lines stand for it
   };
   struct Worker {
     std::string name;
     std::string call_id;
-    std::string task;
+    std::string title;
     Clock::time_point since;
     std::size_t calls = 0;
   };
 
   void apply_to_reply(const Event::Body& body);
   void finish_call(const std::string& agent, event::CallFinished finished, Clock::time_point now);
-  void finish_worker(const std::string& name, bool ok, Clock::time_point now);
+  void start_worker(const std::string& name, const event::WorkerStarted& started, Clock::time_point now);
+  void finish_worker(const std::string& name, const event::WorkerEnded& ended, Clock::time_point now);
+  void fold(const std::string& agent, const event::CallFinished& call);
   void put(Block block, Lines lines);
   Call* find_call(const std::string& agent, const std::string& id);
   Lines call_rows(const Call& call, Clock::time_point now) const;
@@ -77,7 +88,8 @@ class View {
   std::string task_;   // the checklist's current item
   std::vector<Call> calls_;
   std::vector<Worker> workers_;
-  std::optional<event::CallFinished> last_call_;
+  std::deque<Folded> folded_;
+  bool wraps_words_ = false;
 };
 
 }  // namespace adze::terminal

@@ -8,6 +8,7 @@ namespace adze::terminal {
 // reports.cpp
 Result<> show_help(SlashCall& call);
 Result<> show_context(SlashCall& call);
+Result<> show_status(SlashCall& call);
 Result<> show_usage(SlashCall& call);
 Result<> show_checklist(SlashCall& call);
 Result<> copy_reply(SlashCall& call);
@@ -32,6 +33,7 @@ Result<> manage_mcp(SlashCall& call);
 Result<> clear_session(SlashCall& call);
 Result<> fork_session(SlashCall& call);
 Result<> switch_session(SlashCall& call);
+Result<> rename_session(SlashCall& call);
 Result<> rewind_session(SlashCall& call);
 Result<> show_changes(SlashCall& call);
 Result<> undo_changes(SlashCall& call);

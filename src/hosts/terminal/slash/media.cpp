@@ -116,6 +116,15 @@ Result<> manage_media(SlashCall& call) {
 
 Result<> manage_jobs(SlashCall& call) {
   const std::vector<std::string> words = call.words();
+  if (!words.empty() && words[0] == "tell") {
+    for (const BackgroundJob& job : call.conversation.jobs()) {
+      if (words.size() < 3 || job.id != words[1] || !job.inbox) continue;
+      job.inbox->post({.text = std::string(trim(call.argument.substr(call.argument.find(job.id) + job.id.size())))});
+      call.tell(fmt::format("{} gets that at its next step.", job.id));
+      return {};
+    }
+    return fail(Code::not_found, "/jobs tell takes a running worker, as /jobs lists it, and a text.");
+  }
   if (words.size() == 2 && words[0] == "cancel") {
     for (const BackgroundJob& job : call.conversation.jobs()) {
       if (job.id != words[1] || !job.stop) continue;
@@ -124,6 +133,8 @@ Result<> manage_jobs(SlashCall& call) {
       return call.print(fmt::format("Stopped {}.", job.id));
     }
   }
+  if (words.size() == 2 && words[1].starts_with("worker-"))
+    return fail(Code::not_found, "{} is not running.", excerpt(words[1], 40));
   const bool with_history = words.size() == 1 && words[0] == "list";
   if (!words.empty() && !with_history) return run_namesake(call);
   Json rows;

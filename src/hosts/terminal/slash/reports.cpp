@@ -8,21 +8,6 @@
 namespace adze::terminal {
 namespace {
 
-constexpr auto key_help = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"Enter", "Send; during a turn, steer it"},
-    {"Tab", "During a turn, queue for afterwards"},
-    {"Esc", "Interrupt"},
-    {"Shift-Tab", "Next mode"},
-    {"Shift-Enter, Ctrl-J", "New line"},
-    {"@FILE", "Attach a file or an image"},
-    {"!COMMAND", "Run a command yourself"},
-    {"Up, Ctrl-R", "Earlier prompts"},
-    {"Ctrl-G", "Write in $EDITOR"},
-    {"Ctrl-O", "Show the last result whole"},
-    {"Ctrl-T", "Hide or show reasoning"},
-    {"Ctrl-D", "Leave"},
-});
-
 Line labelled(Line label, std::string_view value, int column) {
   return std::move(label.add(" ").pad(column).add(value).hang(column));
 }
@@ -41,6 +26,11 @@ Result<> show_help(SlashCall& call) {
     lines.push_back(labelled(name, excerpt(command.summary, 200), column));
   }
   lines.emplace_back();
+  const auto runtime = call.conversation.runtime();
+  auto key_help =
+      Keymap::with(runtime ? runtime->settings.get("terminal.keys") : Json()).value_or(Keymap::defaults()).help();
+  key_help.insert(key_help.end(), {{"@FILE, @FILE:2-9, @DIR/", "Attach a file, some lines, an image or a listing"},
+                                   {"!COMMAND", "Run a command yourself"}});
   for (const auto& [key, meaning] : key_help) lines.push_back(labelled(Line(key, style::accent), meaning, column));
   call.bridge.print(std::move(lines));
   return {};
@@ -78,6 +68,20 @@ Result<> show_context(SlashCall& call) {
   for (const std::string& file : call.runtime().lead->instructions->loaded()) lines.push_back(figure("Loaded", file));
   call.bridge.print(std::move(lines));
   return {};
+}
+
+Result<> show_status(SlashCall& call) {
+  const Runtime& runtime = call.runtime();
+  const Standing now = call.conversation.standing();
+  const std::string name = runtime.session_path.empty() ? "not recorded" : session_name(runtime.session_path);
+  Lines lines = {figure("Session", fmt::format("{} {}", call.agent().transcript->session_id(), name)),
+                 figure("Model", fmt::format("{} of {}", now.model, runtime.model.load()->provider())),
+                 figure("Mode", name_of(now.mode)), figure("Workspace", runtime.workspace().root().native())};
+  if (!runtime.options.origin.empty()) lines.push_back(figure("Worktree of", runtime.options.origin.native()));
+  for (const FolderSet::Added& added : runtime.folders().added())
+    lines.push_back(figure(added.access == Access::read ? "Reads" : "Also", added.root.native()));
+  call.bridge.print(std::move(lines));
+  return show_usage(call);
 }
 
 Result<> show_usage(SlashCall& call) {

@@ -2,6 +2,7 @@
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "core/attachments.hpp"
+#include "hosts/terminal/session_picker.hpp"
 #include "hosts/terminal/slash/commands.hpp"
 #include "hosts/terminal/text/diff_lines.hpp"
 #include "workspace/undo/session_diff.hpp"
@@ -16,21 +17,6 @@ Result<> leave_for(SlashCall& call, const SessionChoice& session) {
     if (!call.confirm(fmt::format("This stops {}. Go on?", counted(jobs, "background job")))) return cancelled();
   }
   return call.conversation.open(session, call.cancel());
-}
-
-Result<std::string> pick_session(SlashCall& call) {
-  constexpr std::size_t most = 100;
-  std::vector<std::string> ids;
-  Choice::Spec spec{.question = "Resume which session?"};
-  for (const Path& path : sessions_of(call.runtime().workspace().root(), SessionKind::conversation)) {
-    if (path == call.runtime().session_path || ids.size() == most) continue;
-    const SessionSummary session = summarize_session(path);
-    ids.push_back(session.id);
-    spec.options.push_back(excerpt(session.title, 48));
-    spec.remarks.push_back(local_time(session.updated));
-  }
-  if (ids.empty()) return fail(Code::not_found, "This workspace has no other session.");
-  return ids[TRY(call.choose(std::move(spec)))];
 }
 
 // What takes back the changes that were made since the first of `prompts`; nothing where there are none.
@@ -63,10 +49,24 @@ Result<> fork_session(SlashCall& call) {
 Result<> switch_session(SlashCall& call) {
   const std::vector<std::string> words = call.words();
   constexpr std::array actions = {"list", "show", "export", "delete"};
-  if (words.size() > 1 || (words.size() == 1 && (std::ranges::count(actions, words[0]) > 0 || words[0][0] == '-'))) {
+  if (call.name == "sessions" && !words.empty() &&
+      (std::ranges::count(actions, words[0]) > 0 || words[0].starts_with('-'))) {
     return run_namesake(call);
   }
-  return leave_for(call, {SessionChoice::Which::by_id, words.empty() ? TRY(pick_session(call)) : words[0]});
+  return leave_for(call, {SessionChoice::Which::by_id,
+                          words.empty() ? TRY(pick_session(call.runtime().workspace().root(),
+                                                           call.runtime().session_path, call.bridge, call.cancel()))
+                                        : join(words, " ")});
+}
+
+Result<> rename_session(SlashCall& call) {
+  if (call.runtime().session_path.empty())
+    return fail(Code::unavailable, "This session is not recorded, so it needs no name.");
+  const std::string name =
+      call.argument.empty() ? TRY(call.ask_line("What shall this session be called?")) : join(call.words(), " ");
+  TRY(name_session(call.runtime().session_path, name));
+  call.tell(fmt::format("`adze --resume {}` now finds this session.", name.contains(' ') ? '"' + name + '"' : name));
+  return {};
 }
 
 Result<> rewind_session(SlashCall& call) {

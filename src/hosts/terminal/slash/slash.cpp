@@ -6,27 +6,66 @@
 
 namespace adze::terminal {
 
+namespace {
+
+// What users of other agents type: adze's command of another name, or else what to do.
+using Habit = std::pair<std::string_view, std::string_view>;
+constexpr auto habits =
+    std::to_array<Habit>({{"exit", "quit"},
+                          {"cost", "usage"},
+                          {"stats", "usage"},
+                          {"new", "clear"},
+                          {"reset", "clear"},
+                          {"continue", "resume"},
+                          {"name", "rename"},
+                          {"session", "status"},
+                          {"models", "model"},
+                          {"approvals", "permissions"},
+                          {"config", "settings"},
+                          {"tree", "rewind"},
+                          {"tasks", "jobs"},
+                          {"bashes", "jobs"},
+                          {"ps", "jobs"},
+                          {"todos", "todo"},
+                          {"hotkeys", "help"},
+                          {"login", "`adze auth set PROVIDER` stores a key, and /model asks for one."},
+                          {"logout", "`adze auth remove PROVIDER` forgets a key."},
+                          {"plan", "/mode plan or Shift-Tab starts planning."},
+                          {"export", "/sessions export --output FILE saves this session."},
+                          {"vim", "The setting terminal.vim = true gives Vim's keys."},
+                          {"mention", "@FILE attaches a file."},
+                          {"statusline", "The setting terminal.status_command adds a line."},
+                          {"keybindings", "The setting terminal.keys rebinds keys."},
+                          {"hooks", "Hooks are settings; /settings shows them."},
+                          {"theme", "adze uses your terminal's own colours."}});
+
+}  // namespace
+
 Result<std::optional<SlashLine>> parse_slash(std::string_view text, const Runtime* runtime) {
   const std::string_view word = text.substr(0, text.find_first_of(" \t\n"));
   if (!word.starts_with('/') || word.find_first_of("/.*", 1) != std::string_view::npos) return std::nullopt;
   const std::string name = ascii_lower(word.substr(1));
+  const std::string argument(trim(text.substr(word.size())));
+  std::vector<SlashCommand> commands = slash_commands(runtime);
+  const auto named = [&](std::string_view wanted) {
+    return std::ranges::find_if(commands, [&](const SlashCommand& each) { return ascii_lower(each.name) == wanted; });
+  };
+  const auto* habit = std::ranges::find(habits, name, &Habit::first);
+  const auto command =
+      habit != habits.end() && (name == "exit" || named(name) == commands.end()) ? named(habit->second) : named(name);
+  if (command != commands.end()) {
+    using enum SlashCommand::When;
+    const bool is_quick = argument.empty() || argument.starts_with("tell ") || argument.starts_with("cancel worker-");
+    if (command->when == any_time_when_quick) command->when = is_quick ? any_time : between_turns;
+    return SlashLine{std::move(*command), argument};
+  }
+  if (runtime != nullptr && names_server_prompt(*runtime, word.substr(1)))
+    return SlashLine{{.name = std::string(word.substr(1)), .run = send_as_prompt}, argument};
+  if (habit != habits.end()) return fail(Code::invalid_arguments, "There is no command {}. {}", word, habit->second);
   std::vector<std::string> names;
-  for (SlashCommand& command : slash_commands(runtime)) {
-    if (ascii_lower(command.name) == name || (command.name == "quit" && name == "exit")) {
-      const std::string_view argument = trim(text.substr(word.size()));
-      using enum SlashCommand::When;
-      if (command.when == any_time_when_bare) command.when = argument.empty() ? any_time : between_turns;
-      return SlashLine{std::move(command), std::string(argument)};
-    }
-    names.push_back(std::move(command.name));
-  }
-  if (runtime != nullptr && names_server_prompt(*runtime, word.substr(1))) {
-    return SlashLine{{.name = std::string(word.substr(1)), .run = send_as_prompt},
-                     std::string(trim(text.substr(word.size())))};
-  }
-  return fail(Code::invalid_arguments,
-              "There is no command {}. The nearest is /{}. To send this, start it with a space.", excerpt(word, 40),
-              nearest(head_of(name, 40), names));
+  for (const SlashCommand& each : commands) names.push_back('/' + each.name);
+  return fail(Code::invalid_arguments, "There is no command {}.{} To send this, start it with a space.",
+              excerpt(word, 40), hint_at_nearest('/' + name, names));
 }
 
 std::vector<Suggestion> suggest_commands(std::string_view word, const Runtime* runtime) {

@@ -10,10 +10,10 @@ class SlashCall;
 
 struct SlashCommand {
   enum class When : std::uint8_t {
-    between_turns,       // off the drawing thread, so it may wait and ask
-    any_time,            // on the drawing thread, once there is a session: it must be quick, and cannot ask
-    even_at_start,       // likewise, and it needs no session
-    any_time_when_bare,  // with an argument, between turns
+    between_turns,        // off the drawing thread, so it may wait and ask
+    any_time,             // on the drawing thread, once there is a session: it must be quick, and cannot ask
+    even_at_start,        // likewise, and it needs no session
+    any_time_when_quick,  // what may wait runs between turns
   };
   std::string name;
   std::string usage;  // what follows the name

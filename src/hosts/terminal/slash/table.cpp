@@ -1,5 +1,6 @@
 #include "hosts/commands/table.hpp"
 #include "app/knowledge.hpp"
+#include "base/embedded.hpp"
 #include "base/text.hpp"
 #include "core/attachments.hpp"
 #include "hosts/commands/review.hpp"
@@ -34,6 +35,11 @@ Result<> manage_memory(SlashCall& call) {
   }
   arguments.insert(arguments.end(), text.begin(), text.end());
   TRY(call.run_subcommand(arguments));
+  return {};
+}
+
+Result<> write_instructions(SlashCall& call) {
+  call.send(std::string(trim(prompt_text("hosts/terminal/slash/init.md") + "\n\n" + call.argument)));
   return {};
 }
 
@@ -80,13 +86,13 @@ std::vector<SlashCommand> slash_commands(const Runtime* runtime) {
       {"rewind", "", "Go back to an earlier prompt", rewind_session},
       {"fork", "", "Go on in a copy of this session", fork_session},
       {"clear", "", "Start a new session", clear_session},
-      {"sessions", "[ID]", "Resume another session", switch_session},
+      {"sessions", "[list|show|export|delete]", "Manage sessions", switch_session},
       {"memory", "[add TEXT | confirm ID | …]", "List or change what is remembered", manage_memory},
       {"skills", "[enable|disable NAME]", "List the skills, or switch one", run_namesake},
       {"extensions", "[enable|disable NAME]", "Switch compaction, truncation, retry or repetition", run_namesake},
       {"deploy", "[on|off|list|remove NAME|pending]", "Switch publishing, or see what is public", manage_deploys},
-      {"jobs", "[list|wait|cancel ID]", "List or stop background work, or collect media", manage_jobs,
-       any_time_when_bare},
+      {"jobs", "[list|wait|cancel ID|tell ID TEXT]", "List, stop or steer what runs, or collect media", manage_jobs,
+       any_time_when_quick},
       {"media", "[CATEGORY on|off]", "Switch images, speech, music, sound or video", manage_media},
       {"mcp", "[restart|login NAME]", "Show the MCP servers, restart one, or sign in", manage_mcp},
       {"permissions", "[revoke RULE]", "Show what is allowed and denied, or take a grant back", change_permissions},
@@ -97,6 +103,12 @@ std::vector<SlashCommand> slash_commands(const Runtime* runtime) {
   const std::vector<SlashCommand> later = {
       {"add-dir", "[DIR]", "Also work in another folder, or list the folders", add_directory},
       {"review", "[--base REF] [FOCUS]", "Have a fresh agent look for faults in the changes", review_changes},
+      {"resume", "[NAME]", "Resume another session", switch_session},
+      {"rename", "[NAME]", "Name this session", rename_session},
+      {"status", "", "Show the session, the model and the folders", show_status, any_time},
+      {"init", "", "Have the model write a first AGENTS.md", write_instructions},
+      {"doctor", "", "Say what is configured, reachable and missing", run_namesake},
+      {"settings", "", "Show the settings that hold here", run_namesake},
       {"agents", "", "List the named agents", run_namesake},
       {"worktrees", "[apply|remove NAME]", "List the worktrees, or merge or remove one", run_namesake},
   };

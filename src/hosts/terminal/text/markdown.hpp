@@ -47,4 +47,11 @@ class MarkdownStream {
   bool blank_due_ = false;
 };
 
+inline Lines markdown_lines(std::string_view text, int width) {
+  MarkdownStream stream;
+  Lines lines = stream.feed(text, width);
+  extend(lines, stream.finish(width));
+  return lines;
+}
+
 }  // namespace adze::terminal

@@ -86,4 +86,22 @@ void ProcessTable::forget(const Processes& processes) {
   std::erase_if(rows_, [&](const Row& row) { return std::ranges::find(processes, row.process) != processes.end(); });
 }
 
+std::shared_ptr<const os::WakeSignal> ProcessTable::watch_command() {
+  auto signal = std::make_shared<const os::WakeSignal>();
+  const Lock lock(mutex_);
+  std::erase_if(commands_, [](const auto& command) { return command.expired(); });
+  commands_.push_back(signal);
+  return signal;
+}
+
+bool ProcessTable::take_over_commands() {
+  const Lock lock(mutex_);
+  bool any = false;
+  for (const auto& command : commands_) {
+    if (const auto signal = command.lock()) signal->wake();
+    any = any || !command.expired();
+  }
+  return any;
+}
+
 }  // namespace adze

@@ -34,6 +34,11 @@ class ProcessTable {
   // Stops and forgets that agent's processes.
   void dismiss(const std::string& agent);
 
+  // For a command in the foreground. The signal wakes when the user wants it to become a process.
+  std::shared_ptr<const os::WakeSignal> watch_command();
+  // False when none runs.
+  bool take_over_commands();
+
  private:
   struct Row {
     std::string agent;
@@ -51,6 +56,7 @@ class ProcessTable {
   int started_ GUARDED_BY(starting_) = 0;
   // Never held while a process is started or destroyed, so that a screen can list them at any time.
   mutable Mutex mutex_;
+  std::vector<std::weak_ptr<const os::WakeSignal>> commands_ GUARDED_BY(mutex_);
   std::vector<Row> rows_ GUARDED_BY(mutex_);
 };
 
