@@ -17,9 +17,18 @@ EDITS = 60
 
 
 def edit_milliseconds(folder: Path, *flags: str) -> float:
-    (folder / "work/main.py").write_text("".join(f"def f{n}(a: int) -> int:\n    return a + {n}\n" for n in range(300)) + "x = f0(0)\n")
+    (folder / "work/main.py").write_text(
+        "".join(f"def f{n}(a: int) -> int:\n    return a + {n}\n" for n in range(300)) + "x = f0(0)\n"
+    )
     environment = {"PATH": os.environ["PATH"], "HOME": str(folder)}
-    with subprocess.Popen([PROGRAM, "tool", "--yolo", *flags], cwd=folder / "work", env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as adze:
+    with subprocess.Popen(
+        [PROGRAM, "tool", "--yolo", *flags],
+        cwd=folder / "work",
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as adze:
 
         def timed(name: str, **arguments: str) -> float:
             assert adze.stdin and adze.stdout
@@ -36,8 +45,13 @@ def edit_milliseconds(folder: Path, *flags: str) -> float:
 def server_milliseconds(log: Path) -> float:
     """From each change that the server was sent to its next message."""
     entries = [entry for entry in map(json.loads, log.read_text().splitlines()) if entry["type"].startswith("lsp_")]
-    changes = [place for place, entry in enumerate(entries) if "didChange\"" in entry["message"]]
-    return 1000 * float(statistics.median(next(later["time"] for later in entries[place:] if '"items"' in later["message"]) - entries[place]["time"] for place in changes))
+    changes = [place for place, entry in enumerate(entries) if 'didChange"' in entry["message"]]
+    return 1000 * float(
+        statistics.median(
+            next(later["time"] for later in entries[place:] if '"items"' in later["message"]) - entries[place]["time"]
+            for place in changes
+        )
+    )
 
 
 def main() -> None:
@@ -48,7 +62,10 @@ def main() -> None:
         plain, checked = edit_milliseconds(folder), edit_milliseconds(folder, *patient)
         edit_milliseconds(folder, *patient, "--debug-log", str(folder / "log"))
         own = server_milliseconds(folder / "log")
-    print(f"An edit: {plain:.1f} ms; with its errors: {checked:.1f} ms; the server's own share: {own:.1f} ms; adze adds {checked - plain - own:.1f} ms")
+    print(
+        f"An edit: {plain:.1f} ms; with its errors: {checked:.1f} ms; "
+        f"the server's own share: {own:.1f} ms; adze adds {checked - plain - own:.1f} ms"
+    )
 
 
 if __name__ == "__main__":

@@ -31,7 +31,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=Path.home()) as folder:
         home = Path(folder)
         subprocess.run(["git", "init", "-q", home / "work"], check=True)
-        rounds = [(measure(adze, ("shell", "command"), home)[1], measure(codex, ("exec_command", "cmd"), home)[1]) for _ in range(options.runs)]
+        rounds = [
+            (measure(adze, ("shell", "command"), home)[1], measure(codex, ("exec_command", "cmd"), home)[1])
+            for _ in range(options.runs)
+        ]
     ours, theirs = (statistics.median(times) for times in zip(*rounds, strict=True))
     print(f"ms a sandboxed step: adze {ours:.1f}, Codex {theirs:.1f}; ratio {ours / theirs:.2f}")
 

@@ -20,7 +20,7 @@ struct CommandPart {
   std::vector<std::string> words;
   std::vector<std::string> variables;  // each NAME=VALUE that is set for it, but for harmless ones
   bool needs_rule = true;              // false where it only looks or wraps, and so may go along with a granted command
-  bool looks_unconfined = false;  // it only looks, but its repository's settings could make it run a program
+  bool looks_unconfined = false;       // it only looks, but its repository's settings could make it run a program
 };
 
 struct CommandEffects {

@@ -112,7 +112,9 @@ std::optional<std::vector<std::string>> RuleMatch::missing_for_command(std::vect
   };
   const bool any_needs_rule = std::ranges::any_of(command.parts, &CommandPart::needs_rule);
   const auto is_safe_alone = [&](const CommandPart& part) { return !part.looks_unconfined || is_granted(part); };
-if (!any_needs_rule && std::ranges::any_of(command.parts, is_granted) && std::ranges::all_of(command.parts, is_safe_alone)) return missing;
+  if (!any_needs_rule && std::ranges::any_of(command.parts, is_granted) &&
+      std::ranges::all_of(command.parts, is_safe_alone))
+    return missing;
   if (command.would_observe && std::ranges::count(granted, Rule::Kind::observe, &Rule::kind) == 0)
     return std::vector<std::string>{"observe"};
   for (const CommandPart& part : command.parts) {

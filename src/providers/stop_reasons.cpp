@@ -24,7 +24,7 @@ ModelResult<Stop> stop_named(std::string_view reason) {
       {"model_length", Stop::cut_off},                   // Mistral
       {"max_tokens", Stop::cut_off},                     // Anthropic, Gemini
       {"model_context_window_exceeded", Stop::cut_off},  // Anthropic
-      {"pause_turn", Stop::cut_off},  // Anthropic; the model wants to go on
+      {"pause_turn", Stop::cut_off},                     // Anthropic; the model wants to go on
       {"max_output_tokens", Stop::cut_off},              // Responses
   });
   const std::string lower = ascii_lower(reason);

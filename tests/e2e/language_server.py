@@ -18,7 +18,10 @@ def ranges(text, word):
     for number, line in enumerate(text.split("\n")):
         for found in re.finditer(word, line):
             start = len(line[: found.start()].encode("utf-16-le")) // 2
-            yield {"start": {"line": number, "character": start}, "end": {"line": number, "character": start + len(word)}}
+            yield {
+                "start": {"line": number, "character": start},
+                "end": {"line": number, "character": start + len(word)},
+            }
 
 
 def errors(uri):
@@ -36,7 +39,11 @@ def answer(method, params):
     uris = [uri] + [f"{uri.rpartition('/')[0]}/{name}" for name in sys.argv[2:]]
     places = {each: list(ranges(texts.get(each, "old"), "old")) for each in uris}
     if method == "textDocument/rename":
-        return {"changes": {each: [{"range": place, "newText": params["newName"]} for place in places[each]] for each in uris}}
+        return {
+            "changes": {
+                each: [{"range": place, "newText": params["newName"]} for place in places[each]] for each in uris
+            }
+        }
     return [{"uri": each, "range": place} for each in uris for place in places[each]]
 
 
@@ -51,6 +58,9 @@ while line := sys.stdin.buffer.readline():
         time.sleep(0.5 if manner == "slow" else 0)
         if manner not in ("pull", "silent"):
             version = {} if manner == "unversioned" else {"version": document["version"]}
-            send(method="textDocument/publishDiagnostics", params={"uri": document["uri"], "diagnostics": errors(document["uri"])} | version)
+            send(
+                method="textDocument/publishDiagnostics",
+                params={"uri": document["uri"], "diagnostics": errors(document["uri"])} | version,
+            )
     elif method and "id" in message:
         send(id=message["id"], result=answer(method, params))

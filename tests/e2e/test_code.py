@@ -40,14 +40,20 @@ def test_only_the_errors_that_a_change_brought_in_are_told(adze, manner):
 
 def test_what_comes_late_reaches_the_model_as_a_notice(adze, model):
     serve(adze, "slow")
-    model.script = [call("write_file", path="a.my", content="wrong"), call("code", action="diagnostics", path="a.my"), call("shell", command="sleep 1")]
+    model.script = [
+        call("write_file", path="a.my", content="wrong"),
+        call("code", action="diagnostics", path="a.my"),
+        call("shell", command="sleep 1"),
+    ]
     first = adze.ask(model, "-c", "code.wait_seconds=0.001").events("tool_result")[0]
     assert "diagnostics" not in first["data"] and model.requests[-1].text.count("earlier changes brought in") == 1
 
 
 def test_a_server_that_crashes_is_left_off_and_fails_no_edit(adze, model):
     serve(adze, "crash")
-    model.script = [call("write_file", path=f"{number}.my", content="wrong") for number in range(5)] + [call("code", action="hover", path="0.my", symbol="wrong")]
+    model.script = [call("write_file", path=f"{number}.my", content="wrong") for number in range(5)] + [
+        call("code", action="hover", path="0.my", symbol="wrong")
+    ]
     run = adze.ask(model, *PATIENT)
     *writes, hover = run.events("tool_result")
     assert all(write["ok"] and "diagnostics" not in write["data"] for write in writes)
@@ -62,7 +68,10 @@ def test_a_rename_is_one_undoable_batch_that_keeps_other_bytes(adze):
     rename = json.dumps({"action": "rename", "path": "a.my", "line": 1, "symbol": "old", "newName": "fresh"})
     assert adze.run("tool", "--yolo", "--deny", "edit(b.my)", "code", rename).json["error"] == "denied"
     assert adze.run("tool", "--allow", "edit", "code", rename).json["data"]["changed"] == ["a.my", "b.my"]
-    assert [(adze.work / name).read_bytes() for name in files] == [files["a.my"].replace(b"old", b"fresh"), "😀fresh".encode("utf-16")]
+    assert [(adze.work / name).read_bytes() for name in files] == [
+        files["a.my"].replace(b"old", b"fresh"),
+        "😀fresh".encode("utf-16"),
+    ]
     adze.run("undo", "--yes")
     assert {name: (adze.work / name).read_bytes() for name in files} == files
 
@@ -74,7 +83,10 @@ def test_a_server_leads_to_no_file_that_the_model_may_not_have(adze, name):
     tools = adze.pipe("--deny", "read(secret.my)")
     found = tools("code", action="references", path="a.my", symbol="old")
     assert [place["path"] for place in found["data"]["locations"]] == ["a.my"] and "hidden" not in found["text"]
-    assert not tools("code", action="rename", path="a.my", symbol="old", newName="new")["ok"] and adze.sh("cat a.my") == "old\n"
+    assert (
+        not tools("code", action="rename", path="a.my", symbol="old", newName="new")["ok"]
+        and adze.sh("cat a.my") == "old\n"
+    )
 
 
 def test_a_projects_own_server_waits_for_trust_and_cannot_write(adze):
@@ -102,12 +114,17 @@ def test_no_server_outlives_a_kill(adze):
     eventually(lambda: not running())
 
 
-@pytest.mark.parametrize(("name", "good", "line"), [("a.json", '{"a":\n"b"}', 2), ("a.TOML", 'x = 1\na = "b"\n', 2), ("a.yml", 'a:\n  - "b"\n  - [c]\n', None)])
+@pytest.mark.parametrize(
+    ("name", "good", "line"),
+    [("a.json", '{"a":\n"b"}', 2), ("a.TOML", 'x = 1\na = "b"\n', 2), ("a.yml", 'a:\n  - "b"\n  - [c]\n', None)],
+)
 def test_a_data_file_that_a_change_breaks(adze, name, good, line):
     tools = adze.pipe(*PATIENT)
     tools("write_file", path=name, content=good)
     (found,) = lines(tools("edit_file", path=name, old='"b"', new='"b" ]'))
-    assert found == (name, line or found[1]) and "diagnostics" not in tools.data("edit_file", path=name, old="]", new="]]", replaceAll=True)
+    assert found == (name, line or found[1]) and "diagnostics" not in tools.data(
+        "edit_file", path=name, old="]", new="]]", replaceAll=True
+    )
 
 
 def test_without_a_server_ctags_finds_definitions(adze):
@@ -120,7 +137,10 @@ def test_without_a_server_ctags_finds_definitions(adze):
 
 
 PROJECTS = {
-    "ty": {"lib.py": "def brew(n: int) -> int:\n    return n\n", "main.py": 'from lib import brew\nprint("🫖é", brew(1))\n'},
+    "ty": {
+        "lib.py": "def brew(n: int) -> int:\n    return n\n",
+        "main.py": 'from lib import brew\nprint("🫖é", brew(1))\n',
+    },
     "clangd": {
         "lib.h": "inline int brew(int n) { return n; }\n",
         "main.cpp": '#include "lib.h"\nconst char* s = "🫖é"; int x = brew(1);\n',
@@ -140,11 +160,15 @@ PROJECTS = {
 
 
 @pytest.mark.interop
-@pytest.mark.parametrize("server", [pytest.param(name, marks=[pytest.mark.conda] * (name == "gopls")) for name in PROJECTS])
+@pytest.mark.parametrize(
+    "server", [pytest.param(name, marks=[pytest.mark.conda] * (name == "gopls")) for name in PROJECTS]
+)
 def test_real_servers(adze, server):
     adze.env["PATH"] = f"{TOOLS}/python/bin:{TOOLS}/node_modules/.bin:{TOOLS}/conda/bin:{adze.env['PATH']}"
     adze.settings('code.servers.clangd.command = ["clangd-19"]')
-    files = {name: text.replace("WORK", str(adze.work)).replace("\n", "\r\n") for name, text in PROJECTS[server].items()}
+    files = {
+        name: text.replace("WORK", str(adze.work)).replace("\n", "\r\n") for name, text in PROJECTS[server].items()
+    }
     for name, text in files.items():
         adze.write(name, text)
     library, main = list(files)[:2]
@@ -153,10 +177,16 @@ def test_real_servers(adze, server):
     def places(action):
         return {(each["path"], each["line"]) for each in tools.data("code", action=action, **place)["locations"]}
 
-    assert places("definition") == {(library, 1)} and (main, 2) in places("references") and (library, 1) in places("symbols")
+    assert (
+        places("definition") == {(library, 1)}
+        and (main, 2) in places("references")
+        and (library, 1) in places("symbols")
+    )
     assert "brew" in tools("code", action="hover", **place)["text"]
     assert lines(tools("code", action="rename", newName="steep", **place)) == []
-    assert {name: (adze.work / name).read_bytes().decode() for name in files} == {name: text.replace("brew", "steep") for name, text in files.items()}
+    assert {name: (adze.work / name).read_bytes().decode() for name in files} == {
+        name: text.replace("brew", "steep") for name, text in files.items()
+    }
     tools("read_file", path=main)
     assert lines(tools("edit_file", path=main, old="(1)", new='("one")')) == [(main, 2)]
     assert lines(tools("edit_file", path=main, old='("one")', new="(2)")) == []

@@ -16,7 +16,14 @@ def notebook():
     ]
     cells = [
         {"cell_type": "markdown", "id": "top", "metadata": {"source": "],"}, "source": ['# "Thé\\']},
-        {"cell_type": "code", "execution_count": 1, "id": "plot", "metadata": {}, "outputs": outputs, "source": ["draw()"]},
+        {
+            "cell_type": "code",
+            "execution_count": 1,
+            "id": "plot",
+            "metadata": {},
+            "outputs": outputs,
+            "source": ["draw()"],
+        },
     ]
     return {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
 
@@ -33,7 +40,11 @@ def test_a_notebook_is_read_by_cells(adze):
     tools = adze.pipe()
     whole = tools("read_file", path="n.IPYNB")
     assert "[Cell 2, id plot, code]\ndraw()" in whole["text"] and "\nat line 1\nOops: bad" in whole["text"]
-    assert DOT not in whole["text"] and "images" not in whole and len(tools("read_file", path="n.IPYNB", cell=2)["images"]) == 1
+    assert (
+        DOT not in whole["text"]
+        and "images" not in whole
+        and len(tools("read_file", path="n.IPYNB", cell=2)["images"]) == 1
+    )
     assert "nbformat" in tools("read_file", path="n.IPYNB", query="nbformat")["text"]
     assert tools("read_file", path="n.IPYNB", cell="3")["error"] == "not_found"
 
@@ -53,7 +64,17 @@ def change_cells(adze, saved):
     yield path, book
     for cell, place in (("plot", 2), (0, 0), ("top", 2)):
         made = edit(cell, "insert", source="x")[place]
-        cells.insert(place, {"cell_type": "code", "execution_count": None, "id": made["id"], "metadata": {}, "outputs": [], "source": ["x"]})
+        cells.insert(
+            place,
+            {
+                "cell_type": "code",
+                "execution_count": None,
+                "id": made["id"],
+                "metadata": {},
+                "outputs": [],
+                "source": ["x"],
+            },
+        )
         yield path, book
     cells[3] = {"cell_type": "markdown", "id": "plot", "metadata": {}, "source": []}
     edit("plot", "replace", source="", type="markdown")
@@ -72,9 +93,14 @@ def test_a_changed_notebook_is_as_its_own_writer_would_save_it(adze, saved):
 
 @pytest.mark.interop
 def test_changed_notebooks_are_valid(adze):
-    copies = [adze.write(f"{number}.copy", path.read_bytes()) for number, (path, _) in enumerate(change_cells(adze, STYLES["jupyter"]))]
+    copies = [
+        adze.write(f"{number}.copy", path.read_bytes())
+        for number, (path, _) in enumerate(change_cells(adze, STYLES["jupyter"]))
+    ]
     check = "import json, nbformat, sys\nfor name in sys.argv[1:]: nbformat.validate(json.load(open(name)))"
-    assert subprocess.run([TOOLS / "python/bin/python", "-W", "error", "-c", check, *copies], check=False).returncode == 0
+    assert (
+        subprocess.run([TOOLS / "python/bin/python", "-W", "error", "-c", check, *copies], check=False).returncode == 0
+    )
 
 
 def test_a_pdf_is_read_by_pages(adze):
@@ -83,6 +109,10 @@ def test_a_pdf_is_read_by_pages(adze):
     subprocess.run(["/usr/bin/python3", "-c", draw], cwd=adze.work, env=adze.env, check=True)
     tools = adze.pipe()
     start = tools("read_file", path="a.pdf")["text"]
-    assert "[Page 20]\nword20" in start and "word21" not in start and 'pages: "21-' in start and "may be a scan" in start
+    assert (
+        "[Page 20]\nword20" in start and "word21" not in start and 'pages: "21-' in start and "may be a scan" in start
+    )
     assert tools("read_file", path="a.pdf", pages="22-30")["text"] == "[Page 22]\nword22\n"
-    assert {tools("read_file", path="a.pdf", pages=pages)["error"] for pages in ("1-21", "0", "5-3", "x", 23)} == {"invalid_arguments"}
+    assert {tools("read_file", path="a.pdf", pages=pages)["error"] for pages in ("1-21", "0", "5-3", "x", 23)} == {
+        "invalid_arguments"
+    }

@@ -32,7 +32,8 @@ def test_only_the_pieces_after_the_last_call_are_the_answer(adze, model):
 
 
 @pytest.mark.parametrize(
-    "reply", [Say("on and on", cut_off=True), Say(thinking="hm", cut_off=True), Say(calls=[("shell", '{"comm')], cut_off=True)]
+    "reply",
+    [Say("on and on", cut_off=True), Say(thinking="hm", cut_off=True), Say(calls=[("shell", '{"comm')], cut_off=True)],
 )
 def test_a_fourth_cut_in_a_row_is_an_error(adze, model, reply):
     model.answer = lambda _: reply
@@ -163,6 +164,15 @@ def test_a_failed_check_constrains_only_when_no_file_changed(adze, model, comman
     model.script = [call("shell", command=command)]
     adze.ask(model, "--provider", "ollama", "--check", "false", "-c", "check.rounds=1")
     assert ("format" in model.requests[2].body) == constrained
+
+
+def test_a_constrained_call_cannot_repeat_what_led_nowhere(adze, model):
+    adze.write("a", "one\n")
+    guess = call("edit_file", path="a", old="two", new="three")
+    model.script = [guess, call("read_file", path="a"), guess]
+    adze.ask(model, "--provider", "ollama", "--check", "false", "-c", "check.rounds=1")
+    names = {one["properties"]["name"]["const"] for one in model.requests[4].body["format"]["anyOf"]}
+    assert set(model.requests[4].tools) - names == {"read_file", "edit_file"}
 
 
 def test_refusals_can_fail_the_run_and_the_hint_names_no_given_flag(adze, model):

@@ -18,7 +18,9 @@ def repository(adze, **files):
 
 
 def tree(folder):
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file() and ".git" not in p.parts}
+    return {
+        str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file() and ".git" not in p.parts
+    }
 
 
 def test_an_added_folder_is_like_the_workspace_and_no_other_is(adze):
@@ -54,7 +56,9 @@ def test_a_worktree_is_kept_only_with_work_and_applies_as_a_turn(adze, model):
     model.script = [call("shell", command="cat local.ini; sed -i 1s/1/one/ a")]
     run = adze.ask(model, "--worktree", "w")
     assert results(run)[0]["text"] == "copied" and "--worktree w" in run.err
-    assert [(row["id"], row["branch"], row["changed"]) for row in adze.run("worktrees", "--json").json] == [("w", "adze/w", ["a"])]
+    assert [(row["id"], row["branch"], row["changed"]) for row in adze.run("worktrees", "--json").json] == [
+        ("w", "adze/w", ["a"])
+    ]
     adze.write("a", "uno\n2\n3\n4\n5\n")
     conflict = adze.run("worktrees", "apply", "w")
     assert conflict.code == 1 and (adze.work / "a").read_text().startswith("uno")
@@ -87,8 +91,16 @@ def test_trust_follows_the_repository_but_not_a_forged_link(adze):
 
 def random_edits(rng, names):
     """A shell script, and what it makes of a tree."""
-    steps = [(rng.choice("rewwn"), rng.choice(names), rng.randrange(12), f"w{rng.random()}") for _ in range(rng.randint(1, 30))]
-    scripts = {"r": "rm -f {0}", "n": "mkdir -p new; echo {2} > new/{0}", "e": "test ! -e {0} || sed -i '{1}s/.*/{2}/' {0}", "w": "echo {2} >> {0}"}
+    steps = [
+        (rng.choice("rewwn"), rng.choice(names), rng.randrange(12), f"w{rng.random()}")
+        for _ in range(rng.randint(1, 30))
+    ]
+    scripts = {
+        "r": "rm -f {0}",
+        "n": "mkdir -p new; echo {2} > new/{0}",
+        "e": "test ! -e {0} || sed -i '{1}s/.*/{2}/' {0}",
+        "w": "echo {2} >> {0}",
+    }
     return "\n".join(scripts[kind].format(name, line + 1, word) for kind, name, line, word in steps)
 
 
@@ -98,7 +110,9 @@ def test_an_isolated_worker_merges_whole_or_leaves_both_sides_intact(adze, model
     repository(adze, **{name: "".join(f"{name} {n}\n" for n in range(12)) for name in names})
     worker, user = random_edits(rng, names[:40]), random_edits(rng, names[rng.choice([30, 40]) :])
     # What each side has alone, and what git makes of both.
-    adze.sh(f"git clone -q . ../both; cd ../both; git switch -qc w; {worker}\ngit add -A; git commit -qm w --allow-empty")
+    adze.sh(
+        f"git clone -q . ../both; cd ../both; git switch -qc w; {worker}\ngit add -A; git commit -qm w --allow-empty"
+    )
     workers_own = tree(adze.folder / "both")
     adze.sh(f"cd ../both; git switch -q main; {user}\ngit add -A; git commit -qm u --allow-empty")
     users_own = tree(adze.folder / "both")
@@ -135,18 +149,31 @@ def test_isolation_needs_a_repository(adze, model):
     assert results(adze.ask(model))[0]["error"] == "unavailable"
 
 
-AUDITOR = "---\nname: auditor\ndescription: Checks: all.\ntools: Read, Bash(git diff:*), Unheard\nmodel: dear\nmaxTurns: 9\n---\nLook hard.\n"
+AUDITOR = (
+    "---\nname: auditor\ndescription: Checks: all.\ntools: Read, Bash(git diff:*), Unheard\n"
+    "model: dear\nmaxTurns: 9\n---\nLook hard.\n"
+)
 
 
-@pytest.mark.parametrize("saved", [AUDITOR.encode(), AUDITOR.replace("\n", "\r\n").encode("utf-8-sig"), AUDITOR.encode("utf-16")])
+@pytest.mark.parametrize(
+    "saved", [AUDITOR.encode(), AUDITOR.replace("\n", "\r\n").encode("utf-8-sig"), AUDITOR.encode("utf-16")]
+)
 def test_a_named_agent_has_only_its_own_rights(adze, model, saved):
     repository(adze, a="1")
     adze.write(".claude/agents/deep/x.md", saved)
     adze.write(".adze/agents/broken.md", "no front matter")
     listing = adze.run("agents", "--json")
     assert [row["id"] for row in listing.json] == ["auditor", "explore"] and "broken.md" in listing.err
-    calls = [("shell", {"command": "git diff"}), ("shell", {"command": "touch b"}), ("write_file", {"path": "b", "content": ""})]
-    play(model, [call("subagent", task="t", agent="auditor")], lambda request: Say("ok") if request.results else Say(calls=calls))
+    calls = [
+        ("shell", {"command": "git diff"}),
+        ("shell", {"command": "touch b"}),
+        ("write_file", {"path": "b", "content": ""}),
+    ]
+    play(
+        model,
+        [call("subagent", task="t", agent="auditor")],
+        lambda request: Say("ok") if request.results else Say(calls=calls),
+    )
     errors = {json.dumps(each.get("error")) for each in results(adze.ask(model), "worker-1")}
     assert errors == {"null", '"denied"', '"unknown_tool"'} and not (adze.work / "b").exists()
     assert "Look hard." in model.requests[1].text and model.requests[1].body["model"] == "scripted"

@@ -25,8 +25,15 @@ def plain(adze, *flags):
 
 
 def test_a_key_command_runs_once_and_again_after_a_refusal(adze, model):
-    adze.settings(f'[providers.Work]\nbase_url = "{model.origin}/v1"\nmodel = "m"\nkey_header = "X-Key"\nkey_command = "echo >> runs; echo {KEY}-$(wc -l < runs)"')
-    model.script = [call("shell", command="true"), refusal("expired", 401), call("shell", command=f"echo {KEY}-$((1 + 1))")]
+    adze.settings(
+        f'[providers.Work]\nbase_url = "{model.origin}/v1"\nmodel = "m"\nkey_header = "X-Key"\n'
+        f'key_command = "echo >> runs; echo {KEY}-$(wc -l < runs)"'
+    )
+    model.script = [
+        call("shell", command="true"),
+        refusal("expired", 401),
+        call("shell", command=f"echo {KEY}-$((1 + 1))"),
+    ]
     run = plain(adze, "--provider", "work")
     assert [request.headers["x-key"][-1] for request in model.requests] == ["1", "1", "2", "2"]
     assert run.events("tool_result")[1]["text"] == "[hidden key]\n"
@@ -59,11 +66,19 @@ def test_a_wrong_setting_is_named(adze, flags, env, named):
 
 
 def test_bedrock_takes_what_the_aws_program_exports(adze, model):
-    exported = {"AccessKeyId": "MADEUP", "SecretAccessKey": KEY, "SessionToken": "for-now", "Expiration": "2999-01-01T00:00:00+00:00"}
+    exported = {
+        "AccessKeyId": "MADEUP",
+        "SecretAccessKey": KEY,
+        "SessionToken": "for-now",
+        "Expiration": "2999-01-01T00:00:00+00:00",
+    }
     program(adze, "aws", f"echo $2 >> ~/runs; test $2 = get && echo eu-west-1 || echo '{json.dumps(exported)}'")
     model.script = [call("shell", command="true")]
     assert plain(adze, "--provider", "bedrock", "--base-url", model.origin + "/v1").code == 0
-    assert "MADEUP/" in model.requests[1].headers["authorization"] and "/eu-west-1/bedrock/" in model.requests[1].headers["authorization"]
+    assert (
+        "MADEUP/" in model.requests[1].headers["authorization"]
+        and "/eu-west-1/bedrock/" in model.requests[1].headers["authorization"]
+    )
     assert (adze.home / "runs").read_text().split() == ["get", "export-credentials"]
 
 
@@ -79,12 +94,28 @@ def roles_clash(request):
         ("compatible", "Use 'max_completion_tokens' instead.", lambda r: "max_tokens" in r.body),
         ("compatible", "Conversation roles must alternate", roles_clash),
         ("compatible", "System role not supported", lambda r: r.items[0]["role"] == "system"),
-        ("compatible", "Tool call id was x but must be a-z, A-Z, 0-9, with a length of 9.", lambda r: '"call_' in r.text),
-        ("compatible", "reasoning_effort: Supported values are: 'low', 'medium', and 'high'.", lambda r: r.body["reasoning_effort"] != "high"),
+        (
+            "compatible",
+            "Tool call id was x but must be a-z, A-Z, 0-9, with a length of 9.",
+            lambda r: '"call_' in r.text,
+        ),
+        (
+            "compatible",
+            "reasoning_effort: Supported values are: 'low', 'medium', and 'high'.",
+            lambda r: r.body["reasoning_effort"] != "high",
+        ),
         ("compatible", "Unknown field reasoning_effort", lambda r: "reasoning_effort" in r.body),
-        ("openai", "Your organization must be verified to generate reasoning summaries.", lambda r: "summary" in r.body["reasoning"]),
+        (
+            "openai",
+            "Your organization must be verified to generate reasoning summaries.",
+            lambda r: "summary" in r.body["reasoning"],
+        ),
         ("anthropic", "cache_control: Extra inputs are not permitted", lambda r: "cache_control" in r.body),
-        ("anthropic", "max_tokens: 9000 > 8192, which is the maximum allowed number of output tokens", lambda r: r.body["max_tokens"] > 8192),
+        (
+            "anthropic",
+            "max_tokens: 9000 > 8192, which is the maximum allowed number of output tokens",
+            lambda r: r.body["max_tokens"] > 8192,
+        ),
     ],
 )
 def test_a_remedy_is_found_once_and_kept(adze, model, name, words, refuses):
@@ -99,17 +130,25 @@ def test_a_remedy_is_found_once_and_kept(adze, model, name, words, refuses):
 
 def test_a_remedy_that_did_not_help_is_forgotten(adze, model):
     adze.write("dot.png", base64.b64decode(PIXEL))
-    model.script = [Say(calls=[("shell", {"command": "true"})], thinking="thought"), *[refusal("bad image, bad signature")] * 2]
+    model.script = [
+        Say(calls=[("shell", {"command": "true"})], thinking="thought"),
+        *[refusal("bad image, bad signature")] * 2,
+    ]
     assert adze.ask(model, "--image", "dot.png").code == 1 and adze.ask(model, "--continue").code == 0
     assert PIXEL in model.requests[-1].text and "thought" in model.requests[-1].text
 
 
 def test_a_base_url_may_lack_v1_and_a_server_may_not_stream(adze, site):
     message = {"content": "whole", "tool_calls": None}
-    site.pages["/v1/chat/completions"] = Raw({"choices": [{"message": message, "finish_reason": "stop"}], "usage": {"prompt_tokens": 5}})
+    site.pages["/v1/chat/completions"] = Raw(
+        {"choices": [{"message": message, "finish_reason": "stop"}], "usage": {"prompt_tokens": 5}}
+    )
     result = plain(adze, "--base-url", site.url + "?team=blue").result
     assert (result["text"], result["usage"]["input_tokens"]) == ("whole", 5)
-    assert [visit.path for visit in site.visits[:2]] == ["/chat/completions?team=blue", "/v1/chat/completions?team=blue"]
+    assert [visit.path for visit in site.visits[:2]] == [
+        "/chat/completions?team=blue",
+        "/v1/chat/completions?team=blue",
+    ]
 
 
 def test_the_servers_own_call_id_goes_back_to_the_same_model_alone(adze, site):
@@ -145,17 +184,31 @@ def test_a_fallback_takes_over_for_one_turn(adze, model):
 
 def test_all_that_is_billed_counts_also_after_a_resume(adze, model, tmux):
     def billed(cost, finish, **more):
-        return Raw(sse({"choices": [{"delta": {"content": "a"}, "finish_reason": finish}], "usage": {"prompt_tokens": 1, "cost": cost, **more}}))
+        return Raw(
+            sse(
+                {
+                    "choices": [{"delta": {"content": "a"}, "finish_reason": finish}],
+                    "usage": {"prompt_tokens": 1, "cost": cost, **more},
+                }
+            )
+        )
 
     own_key = {"is_byok": True, "cost_details": {"upstream_inference_cost": 4}}
-    model.script = [billed(1, "unheard-of"), call("subagent", task="t"), billed(2, "stop"), billed(0, "content_filter", **own_key)]
+    model.script = [
+        billed(1, "unheard-of"),
+        call("subagent", task="t"),
+        billed(2, "stop"),
+        billed(0, "content_filter", **own_key),
+    ]
     assert adze.ask(model).result["usage"]["cost_usd"] == 7
     tmux.open(*model.flags, "--continue", "--fork")
     tmux.shows("$7.00")
 
 
 def test_models_are_listed_with_the_catalogues_prices_and_picked_by_a_search(adze, model, tmux):
-    model.pages["/v1/models"] = {"data": [{"id": "text-embedding-3"}, {"id": "claude-haiku-4.5", "context_length": 9000}, {"id": "plain"}]}
+    model.pages["/v1/models"] = {
+        "data": [{"id": "text-embedding-3"}, {"id": "claude-haiku-4.5", "context_length": 9000}, {"id": "plain"}]
+    }
     haiku, other = adze.run("models", "--json", *model.flags).json
     assert (haiku["context_window"], haiku["input_price"], other) == (9000, 1, {"id": "plain"})
     offline = adze.run("models", "--provider", "mistral")
@@ -176,5 +229,15 @@ def test_the_debug_log_has_each_kind_of_record_and_no_key(adze, model):
     model.script = [refusal(f"Busy, {KEY}", 500), call("shell", command="echo $MY_SECRET")]
     adze.ask(model)
     text = (adze.folder / "log").read_text()
-    assert {json.loads(line)["type"] for line in text.splitlines()} == {"http_request", "http_response", "child", "policy"}
-    assert "Busy" in text and KEY not in text and KEY[::-1] not in text and (adze.folder / "log").stat().st_mode & 0o777 == 0o600
+    assert {json.loads(line)["type"] for line in text.splitlines()} == {
+        "http_request",
+        "http_response",
+        "child",
+        "policy",
+    }
+    assert (
+        "Busy" in text
+        and KEY not in text
+        and KEY[::-1] not in text
+        and (adze.folder / "log").stat().st_mode & 0o777 == 0o600
+    )

@@ -12,7 +12,9 @@ ONLY = b"the only copy\n"
 
 
 def lay_out(adze):
-    adze.sh("git init -q; echo -e 'data/\n*.local\nbuild/' > .gitignore; echo 1 > kept; mkdir -p data/deep; touch data/x")
+    adze.sh(
+        "git init -q; echo -e 'data/\n*.local\nbuild/' > .gitignore; echo 1 > kept; mkdir -p data/deep; touch data/x"
+    )
     for name in ("data/deep/a", "one.local", "build/app", "../outside", ".git/notes"):
         adze.write(name, ONLY + name.encode())
     adze.sh("sleep 0.1")  # a file of the checkpoint's own clock tick cannot be told from a new one
@@ -44,7 +46,12 @@ def test_undo_keeps_the_last_copy(adze, source, command, ignored_mib):
 
 
 @pytest.mark.parametrize(
-    "command", ["cp -rp data dataset", "mv kept other; echo 2 >> other", "echo 2 >> kept; tar cf t data; tar xf t -C data/.. data/x"]
+    "command",
+    [
+        "cp -rp data dataset",
+        "mv kept other; echo 2 >> other",
+        "echo 2 >> kept; tar cf t data; tar xf t -C data/.. data/x",
+    ],
 )
 def test_undo_still_removes_what_is_no_last_copy(adze, command):
     lay_out(adze)

@@ -133,11 +133,33 @@ SCENARIOS = {
     "2026-07-28": "tools_call request-metadata sep-2322-client-request-state http-standard-headers http-custom-headers "
     "http-invalid-tool-headers json-schema-ref-no-deref json-schema-2020-12-preservation",
 }
-SIGN_INS = """metadata-default metadata-var1 metadata-var2 metadata-var3 metadata-issuer-mismatch basic-cimd pre-registration
-scope-from-www-authenticate scope-from-scopes-supported scope-omitted-when-undefined scope-step-up scope-retry-limit
-token-endpoint-auth-basic token-endpoint-auth-post token-endpoint-auth-none resource-mismatch offline-access-scope
-offline-access-not-supported authorization-server-migration iss-supported iss-not-advertised iss-supported-missing
-iss-wrong-issuer iss-unexpected iss-normalized""".split()
+SIGN_INS = [
+    "metadata-default",
+    "metadata-var1",
+    "metadata-var2",
+    "metadata-var3",
+    "metadata-issuer-mismatch",
+    "basic-cimd",
+    "pre-registration",
+    "scope-from-www-authenticate",
+    "scope-from-scopes-supported",
+    "scope-omitted-when-undefined",
+    "scope-step-up",
+    "scope-retry-limit",
+    "token-endpoint-auth-basic",
+    "token-endpoint-auth-post",
+    "token-endpoint-auth-none",
+    "resource-mismatch",
+    "offline-access-scope",
+    "offline-access-not-supported",
+    "authorization-server-migration",
+    "iss-supported",
+    "iss-not-advertised",
+    "iss-supported-missing",
+    "iss-wrong-issuer",
+    "iss-unexpected",
+    "iss-normalized",
+]
 
 
 @pytest.mark.parametrize("version", SCENARIOS)
@@ -150,7 +172,9 @@ def test_no_required_conformance_scenario_is_left_out(version):
 
 
 @pytest.mark.parametrize(
-    ("version", "scenario"), [(v, name) for v, names in SCENARIOS.items() for name in names.split()] + [("2026-07-28", f"auth/{name}") for name in SIGN_INS]
+    ("version", "scenario"),
+    [(v, name) for v, names in SCENARIOS.items() for name in names.split()]
+    + [("2026-07-28", f"auth/{name}") for name in SIGN_INS],
 )
 def test_conformance(adze, version, scenario):
     driver = shlex.join(["/usr/bin/python3", "-S", str(SCRIPTS / "conformance_driver.py"), PROGRAM])

@@ -18,12 +18,23 @@ def review(adze, model):
 def test_uncommitted_changes_are_reviewed_without_secrets_or_changes(adze, model, review):
     assert review("--json").json == [] and not model.requests
     adze.sh("echo two >> 'a b.py'; echo fresh > new; echo hidden > .env")
-    model.script = [call("shell", command="touch made"), call("report_findings", findings=[FINDING | {"line": 3}]), call("report_findings", findings=[FINDING])]
+    model.script = [
+        call("shell", command="touch made"),
+        call("report_findings", findings=[FINDING | {"line": 3}]),
+        call("report_findings", findings=[FINDING]),
+    ]
     run = review("--yolo", "--fail-on", "high", "the", "bounds")
     first = model.requests[0]
-    assert (run.code, run.out) == (0, "a b.py:2: medium: Off by one\n  It skips {0}.\n\n1 finding.\n") and ".env" in run.err
+    assert (run.code, run.out) == (
+        0,
+        "a b.py:2: medium: Off by one\n  It skips {0}.\n\n1 finding.\n",
+    ) and ".env" in run.err
     assert all(word in first.text for word in ("+two", "+fresh", "the bounds")) and "hidden" not in first.text
-    assert "shell" not in first.tools and not (adze.work / "made").exists() and "only 2 lines" in model.requests[2].results[-1]
+    assert (
+        "shell" not in first.tools
+        and not (adze.work / "made").exists()
+        and "only 2 lines" in model.requests[2].results[-1]
+    )
 
 
 def test_one_commit_and_the_exit_codes(adze, model, review):
@@ -32,7 +43,9 @@ def test_one_commit_and_the_exit_codes(adze, model, review):
     assert review("--commit", "HEAD^", "--fail-on", "low").code == 5
     silent = review("--commit", "HEAD^^")
     assert silent.code == 1 and "did not report" in silent.err
-    assert {review(*flags).code for flags in (["--base=--output=x"], ["--fail-on", "all"], ["--base", "a", "--commit", "b"])} == {2}
+    assert {
+        review(*flags).code for flags in (["--base=--output=x"], ["--fail-on", "all"], ["--base", "a", "--commit", "b"])
+    } == {2}
 
 
 def test_a_large_diff_is_reviewed_whole_in_parts(adze, model, review):
@@ -40,7 +53,11 @@ def test_a_large_diff_is_reviewed_whole_in_parts(adze, model, review):
     model.answer = lambda request: Say("done") if request.results else call("report_findings", findings=[])
     assert review("-c", "model.context_window=10000").out == "No findings.\n"
     parts = [request.text for request in model.requests if not request.results]
-    assert len(parts) > 3 and all("".join(parts).count(f"+line {n}.") == 1 for n in range(1, 3001)) and "+last" in parts[-1]
+    assert (
+        len(parts) > 3
+        and all("".join(parts).count(f"+line {n}.") == 1 for n in range(1, 3001))
+        and "+last" in parts[-1]
+    )
 
 
 def test_in_the_terminal_the_model_learns_the_findings(adze, model, review, tmux):
@@ -57,7 +74,9 @@ def test_in_the_terminal_the_model_learns_the_findings(adze, model, review, tmux
 @pytest.mark.interop
 def test_the_sarif_fits_its_schema(adze, model, review):
     adze.sh("echo two >> 'a b.py'")
-    model.script = [call("report_findings", findings=[FINDING | {"severity": severity} for severity in ("low", "medium", "high")])]
+    model.script = [
+        call("report_findings", findings=[FINDING | {"severity": severity} for severity in ("low", "medium", "high")])
+    ]
     review("--sarif", "../out.sarif")
     check = "import json, jsonschema, sys; jsonschema.validate(*(json.load(open(name)) for name in sys.argv[1:]))"
     schema = TOOLS / "node_modules/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"

@@ -39,27 +39,42 @@ def test_a_day_of_git_reaches_the_real_repository(adze, tools):
         "git stash drop 'stash@{1}'",
         "git stash pop; git commit -a --amend -m fourth; git switch main; git merge --no-ff topic/new -m merged",
         "git branch -d topic/new; git gc -q; git switch --detach HEAD^",
-        "git switch main; mkdir many; for n in $(seq 150); do echo $n > many/$n; done; git add many; git commit -m many",
+        (
+            "git switch main; mkdir many; for n in $(seq 150); do echo $n > many/$n; done; git add many; "
+            "git commit -m many"
+        ),
     ):
         result = tools("shell", command=f"bash -e {adze.write('.script', command).name}")
         assert result["data"]["exit_code"] == 0 and agrees(adze, tools), (command, result["text"])
-    assert sorted(log(adze)) == ["first", "fourth", "hook", "many", "merged", "third"] and adze.sh("git status -s; git stash list") == ""
+    assert (
+        sorted(log(adze)) == ["first", "fourth", "hook", "many", "merged", "third"]
+        and adze.sh("git status -s; git stash list") == ""
+    )
 
 
 @pytest.mark.parametrize("operation", ["merge", "rebase"])
 def test_a_conflict_can_be_finished_inside_or_by_the_user(adze, tools, operation):
-    adze.sh("git switch -qc other; echo 2 > a; git commit -qam other; git switch -q main; echo 3 > a; git commit -qam own")
+    adze.sh(
+        "git switch -qc other; echo 2 > a; git commit -qam other; git switch -q main; echo 3 > a; git commit -qam own"
+    )
     assert not works(tools, f"git {operation} other") and adze.sh("git status -s") == "UU a\n"
     adze.sh(f"git {operation} --abort")
     assert agrees(adze, tools) and not works(tools, f"git {operation} other")
     out(tools, f"echo 4 > a; git add a; git {operation} --continue")
-    assert adze.sh("git status -sb") == "## main\n" and {"other", "own"} < set(log(adze)) and "progress" not in adze.sh("git status")
+    assert (
+        adze.sh("git status -sb") == "## main\n"
+        and {"other", "own"} < set(log(adze))
+        and "progress" not in adze.sh("git status")
+    )
 
 
 def test_what_the_user_did_meanwhile_stays_and_no_commit_is_lost(adze, tools):
     script = "touch b; git add b; git commit -qm inside; touch ready; until test -e go; do sleep 0.02; done"
     started = tools.data("process", action="spawn", command=f"until test -e begin; do sleep 0.02; done; {script}")
-    adze.sh("touch begin; until test -e ready; do sleep 0.02; done; git commit -q --allow-empty -m user; touch c; git add c; touch go")
+    adze.sh(
+        "touch begin; until test -e ready; do sleep 0.02; done; git commit -q --allow-empty -m user; "
+        "touch c; git add c; touch go"
+    )
     told = tools("process", action="poll", id=started["id"], waitForExit=True)["text"]
     (kept,) = adze.sh("git for-each-ref --format='%(refname)' refs/adze").split()
     assert kept in told and log(adze) == ["user", "first"] and log(adze, kept) == ["inside", "first"]
@@ -73,14 +88,25 @@ def test_what_the_user_did_meanwhile_stays_and_no_commit_is_lost(adze, tools):
 
 PLANTED = {
     "settings": "git config core.fsmonitor 'touch ran'; git config alias.x '!touch ran'",
-    "files": "for f in commondir hooks/post-commit info/attributes config.worktree objects/info/alternates; do chmod u+w .git/$f; echo planted >> .git/$f; done",
-    "gitlink": "git init -q sub; git -C sub commit -q --allow-empty -m x; git -C sub config core.fsmonitor 'touch ../ran'; git add sub; git commit -m sub",
+    "files": (
+        "for f in commondir hooks/post-commit info/attributes config.worktree objects/info/alternates; "
+        "do chmod u+w .git/$f; echo planted >> .git/$f; done"
+    ),
+    "gitlink": (
+        "git init -q sub; git -C sub commit -q --allow-empty -m x; "
+        "git -C sub config core.fsmonitor 'touch ../ran'; git add sub; git commit -m sub"
+    ),
     "stashed gitlink": "git init -q sub; git -C sub commit -q --allow-empty -m x; git add sub; git stash",
     "replacement": "git replace HEAD $(git commit-tree -m planted HEAD^{tree})",
-    "path into .git": "t=$(printf '100644 blob %s\\tconfig\\n' $(git rev-parse HEAD:a) | git mktree); git branch x $(git commit-tree -m x $(printf '40000 tree %s\\t.git\\n' $t | git mktree))",
+    "path into .git": (
+        "t=$(printf '100644 blob %s\\tconfig\\n' $(git rev-parse HEAD:a) | git mktree); "
+        "git branch x $(git commit-tree -m x $(printf '40000 tree %s\\t.git\\n' $t | git mktree))"
+    ),
     "missing object": "echo 1111111111111111111111111111111111111111 > .git/refs/heads/main",
     "rebase with exec": "git rebase --root -x false -x 'touch ran'",
-    "links and pipes": "rm .git/index; mkfifo .git/index .git/MERGE_HEAD; ln -s ~/.gitconfig .git/MERGE_MSG; ln -s ~ .git/refs/heads/x",
+    "links and pipes": (
+        "rm .git/index; mkfifo .git/index .git/MERGE_HEAD; ln -s ~/.gitconfig .git/MERGE_MSG; ln -s ~ .git/refs/heads/x"
+    ),
     "removal": "find .git -delete",
 }
 
@@ -88,7 +114,10 @@ PLANTED = {
 @pytest.mark.parametrize("script", PLANTED.values(), ids=PLANTED)
 def test_nothing_that_runs_later_can_be_planted(adze, tools, script):
     def guarded():
-        return adze.sh("cd .git; cat config; ls hooks info objects/info; ls commondir config.worktree MERGE_MSG rebase-merge 2>&1 || true; git for-each-ref")
+        return adze.sh(
+            "cd .git; cat config; ls hooks info objects/info; "
+            "ls commondir config.worktree MERGE_MSG rebase-merge 2>&1 || true; git for-each-ref"
+        )
 
     before = guarded()
     adze.write("script", script)
@@ -107,16 +136,25 @@ def test_a_linked_worktree_and_a_submodule(adze, tools):
     adze.sh("git clone -q . ../lib; git submodule -q add ../lib lib; git commit -qm lib; git worktree add -q ../linked")
     linked = adze.pipe(*AUTO, "--workspace", "../linked")
     assert works(linked, "git commit --allow-empty -m linked") and log(adze, "linked")[0] == "linked"
-    assert "another worktree" in linked("shell", command="git update-ref refs/heads/main HEAD")["text"] and log(adze)[0] == "lib"
+    assert (
+        "another worktree" in linked("shell", command="git update-ref refs/heads/main HEAD")["text"]
+        and log(adze)[0] == "lib"
+    )
     assert not works(linked, "git init lib")
     assert works(adze.pipe(*AUTO, "--workspace", "lib"), "git commit --allow-empty -m inner")
     out(tools, "git -C lib commit --allow-empty -m outer && git commit -am moved")
-    assert adze.sh("git -C lib log --format=%s; git status -s").split() == ["outer", "inner", "first"] and log(adze)[0] == "moved"
+    assert (
+        adze.sh("git -C lib log --format=%s; git status -s").split() == ["outer", "inner", "first"]
+        and log(adze)[0] == "moved"
+    )
 
 
 def test_git_is_read_only_in_a_sandbox_that_the_user_chose_unless_they_say(adze, tools):
     assert not works(adze.pipe("--sandbox", "workspace"), "git tag a") and works(tools, "git tag b")
-    assert works(adze.pipe("--sandbox", "workspace", "-c", "sandbox.git=true"), "git tag c") and adze.sh("git tag") == "b\nc\n"
+    assert (
+        works(adze.pipe("--sandbox", "workspace", "-c", "sandbox.git=true"), "git tag c")
+        and adze.sh("git tag") == "b\nc\n"
+    )
 
 
 def test_a_kill_at_any_moment_leaves_a_sound_repository(adze, tools):
@@ -124,7 +162,10 @@ def test_a_kill_at_any_moment_leaves_a_sound_repository(adze, tools):
     for number in range(8):
         victim = adze.pipe(*AUTO)
         out(victim, "git status")
-        line = {"name": "shell", "arguments": {"command": f"seq {number} 99 > f{number}; git add -A; git commit -qm {number}"}}
+        line = {
+            "name": "shell",
+            "arguments": {"command": f"seq {number} 99 > f{number}; git add -A; git commit -qm {number}"},
+        }
         victim.process.stdin.write(json.dumps(line).encode() + b"\n")
         victim.process.stdin.flush()
         time.sleep(rng.random() / 6)

@@ -25,7 +25,12 @@ def test_only_listed_hosts_are_reached_and_others_are_named(adze, site):
     site.pages["/"] = page("listed")
     with Site() as other:
         tools = adze.pipe(*BOXED, "--allow-host", site.address)
-        assert out(tools, **get(site.url)) == out(tools, **get(site.url, "-p")) == out(tools, **get(site.url, "-d", "a=b", "-H", "Host: x")) == "listed"
+        assert (
+            out(tools, **get(site.url))
+            == out(tools, **get(site.url, "-p"))
+            == out(tools, **get(site.url, "-d", "a=b", "-H", "Host: x"))
+            == "listed"
+        )
         assert (site.visits[-1].body, site.visits[-1].headers["host"]) == (b"a=b", site.address)
         for flags in ([], ["-p"]):
             result = tools("shell", **get(other.url, *flags))
@@ -40,8 +45,13 @@ def test_the_way_on_is_the_users_own_proxy_and_carries_one_request(adze, site):
     site.pages |= {"http://listed.invalid/": page("plain"), "/": page("tunnelled")}
     adze.env |= {"http_proxy": site.url.replace("//", "//me:pw@"), "https_proxy": site.url}
     tools = adze.pipe(*BOXED, "--allow-host", "listed.invalid")
-    assert (out(tools, **get("http://listed.invalid/")), out(tools, **get("http://listed.invalid/", "-p"))) == ("plain", "tunnelled")
-    assert site.visits[0].headers["proxy-authorization"] == "Basic bWU6cHc=" and "pw" not in out(tools, "env | grep -i _proxy")
+    assert (out(tools, **get("http://listed.invalid/")), out(tools, **get("http://listed.invalid/", "-p"))) == (
+        "plain",
+        "tunnelled",
+    )
+    assert site.visits[0].headers["proxy-authorization"] == "Basic bWU6cHc=" and "pw" not in out(
+        tools, "env | grep -i _proxy"
+    )
     assert site.visits[0].headers["connection"] == "close"
 
 
@@ -49,7 +59,10 @@ def test_the_way_on_is_the_users_own_proxy_and_carries_one_request(adze, site):
 def test_a_session_has_one_loopback(adze, flags):
     adze.write("page", "pong")
     tools = adze.pipe(*BOXED, *flags)
-    serve = "import http.server as h; s = h.HTTPServer(('127.0.0.1', 0), h.SimpleHTTPRequestHandler); print(s.server_port); s.serve_forever()"
+    serve = (
+        "import http.server as h; s = h.HTTPServer(('127.0.0.1', 0), h.SimpleHTTPRequestHandler); "
+        "print(s.server_port); s.serve_forever()"
+    )
     url = f"http://127.0.0.1:{int(tools.data('process', action='spawn', command=f'python3 -c {json.dumps(serve)}', waitMs=60_000)['output'])}/page"
     assert out(tools, **get(url)) == "pong"
     assert "pong" in tools("pykernel", code=f"import urllib.request as u; u.urlopen('{url}').read()")["text"]
@@ -72,7 +85,9 @@ def test_another_host_is_put_to_the_user(adze, model, site, tmux):
 def test_the_users_caches_are_seen_and_stay_unchanged(adze):
     cached = adze.write(adze.home / ".cache/pip/old", "warm")
     adze.write(adze.home / ".cargo/credentials.toml", "secret")
-    adze.write(adze.home / ".cargo/config.toml", '[registry]\ntoken = "secret"\nindex = "https://me:secret@crates.example/"\n')
+    adze.write(
+        adze.home / ".cargo/config.toml", '[registry]\ntoken = "secret"\nindex = "https://me:secret@crates.example/"\n'
+    )
     tools = adze.pipe(*AUTO)
     if not works(tools, 'test "$PIP_CACHE_DIR" = ~/.cache/pip; a=$?; touch /tmp/t; exit $a'):
         pytest.skip("this kernel or file system mounts no overlay for a user")
@@ -94,25 +109,66 @@ def packed(kind, files):
 
 
 def python_registry(adze, url):
-    metadata = {"METADATA": "Metadata-Version: 2.1\nName: demo\nVersion: 1\n", "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n", "RECORD": ""}
-    wheel = packed("zip", {"demo.py": "print('from demo')"} | {f"demo-1.dist-info/{name}": text for name, text in metadata.items()})
+    metadata = {
+        "METADATA": "Metadata-Version: 2.1\nName: demo\nVersion: 1\n",
+        "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "RECORD": "",
+    }
+    wheel = packed(
+        "zip", {"demo.py": "print('from demo')"} | {f"demo-1.dist-info/{name}": text for name, text in metadata.items()}
+    )
     private = url.replace("//", "//me:secret@")
-    adze.write(adze.home / ".config/pip/pip.conf", f"[global]\nindex-url = {private}/simple\ntrusted-host = 0.0.0.0\ndisable-pip-version-check = true\n")
+    adze.write(
+        adze.home / ".config/pip/pip.conf",
+        f"[global]\nindex-url = {private}/simple\ntrusted-host = 0.0.0.0\ndisable-pip-version-check = true\n",
+    )
     adze.write(adze.home / ".config/uv/uv.toml", f'index-url = "{private}/simple"\n')
-    return {"/simple/demo/": page('<a href="/demo-1-py3-none-any.whl">demo-1-py3-none-any.whl</a>'), "/demo-1-py3-none-any.whl": Raw(wheel)}
+    return {
+        "/simple/demo/": page('<a href="/demo-1-py3-none-any.whl">demo-1-py3-none-any.whl</a>'),
+        "/demo-1-py3-none-any.whl": Raw(wheel),
+    }
 
 
 def npm_registry(adze, url):
-    tarball = packed("tar", {"package/package.json": '{"name": "demo", "version": "1.0.0"}', "package/index.js": "console.log('from demo')"})
-    dist = {"tarball": url + "/demo.tgz", "integrity": "sha512-" + base64.b64encode(hashlib.sha512(tarball).digest()).decode()}
-    adze.write(adze.home / ".npmrc", f"registry={url}/\n{url[5:]}/:_authToken=secret\nupdate-notifier=false\naudit=false\n")
+    tarball = packed(
+        "tar",
+        {
+            "package/package.json": '{"name": "demo", "version": "1.0.0"}',
+            "package/index.js": "console.log('from demo')",
+        },
+    )
+    dist = {
+        "tarball": url + "/demo.tgz",
+        "integrity": "sha512-" + base64.b64encode(hashlib.sha512(tarball).digest()).decode(),
+    }
+    adze.write(
+        adze.home / ".npmrc", f"registry={url}/\n{url[5:]}/:_authToken=secret\nupdate-notifier=false\naudit=false\n"
+    )
     adze.write("package.json", "{}")
-    return {"/demo": Raw({"name": "demo", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {"name": "demo", "version": "1.0.0", "dist": dist}}}), "/demo.tgz": Raw(tarball)}
+    return {
+        "/demo": Raw(
+            {
+                "name": "demo",
+                "dist-tags": {"latest": "1.0.0"},
+                "versions": {"1.0.0": {"name": "demo", "version": "1.0.0", "dist": dist}},
+            }
+        ),
+        "/demo.tgz": Raw(tarball),
+    }
 
 
 def cargo_registry(adze, url):
-    crate = packed("tar", {"demo-1.0.0/Cargo.toml": '[package]\nname = "demo"\nversion = "1.0.0"\n', "demo-1.0.0/src/lib.rs": "// from demo\n"})
-    adze.write(adze.home / ".cargo/config.toml", f'[source.crates-io]\nreplace-with = "own"\n[source.own]\nregistry = "sparse+{url}/"\n')
+    crate = packed(
+        "tar",
+        {
+            "demo-1.0.0/Cargo.toml": '[package]\nname = "demo"\nversion = "1.0.0"\n',
+            "demo-1.0.0/src/lib.rs": "// from demo\n",
+        },
+    )
+    adze.write(
+        adze.home / ".cargo/config.toml",
+        f'[source.crates-io]\nreplace-with = "own"\n[source.own]\nregistry = "sparse+{url}/"\n',
+    )
     adze.write("Cargo.toml", '[package]\nname = "p"\nversion = "1.0.0"\n[dependencies]\ndemo = "1"\n')
     adze.write("src/lib.rs")
     entry = {"name": "demo", "vers": "1.0.0", "deps": [], "features": {}, "cksum": hashlib.sha256(crate).hexdigest()}
@@ -124,8 +180,13 @@ def go_registry(adze, url):
     adze.write(adze.home / ".config/go/env", f"GOPROXY={url}\nGOSUMDB=off\nGOFLAGS=-modcacherw\nGOTOOLCHAIN=local\n")
     adze.write(adze.home / ".config/go/telemetry/mode", "off")
     adze.write("go.mod", "module p\nrequire example.com/demo v1.0.0\n")
-    archive = packed("zip", {"example.com/demo@v1.0.0/go.mod": module, "example.com/demo@v1.0.0/d.go": "package demo // from demo\n"})
-    return {f"/example.com/demo/@v/v1.0.0.{end}": Raw(body) for end, body in {"info": {"Version": "v1.0.0"}, "mod": module.encode(), "zip": archive}.items()}
+    archive = packed(
+        "zip", {"example.com/demo@v1.0.0/go.mod": module, "example.com/demo@v1.0.0/d.go": "package demo // from demo\n"}
+    )
+    return {
+        f"/example.com/demo/@v/v1.0.0.{end}": Raw(body)
+        for end, body in {"info": {"Version": "v1.0.0"}, "mod": module.encode(), "zip": archive}.items()
+    }
 
 
 MANAGERS = {

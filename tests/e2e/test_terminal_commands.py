@@ -21,7 +21,7 @@ def test_a_command_completes_and_an_unknown_one_keeps_the_draft(tmux, model):
     tmux.type("/he")
     tmux.shows("List the commands")
     tmux.press("Enter")
-    tmux.shows("Show the last result whole")
+    tmux.shows("Show a result whole")
     tmux.type("/modle x")
     tmux.press("Enter")
     tmux.shows("The nearest is /mode")
@@ -35,7 +35,7 @@ def test_a_command_completes_and_an_unknown_one_keeps_the_draft(tmux, model):
 def test_help_fits_a_narrow_window(tmux, model):
     tmux.open(*model.flags, size=(36, 24))
     tmux.enter("/help")
-    tmux.shows("\nCtrl-O\n  Show the last result whole\n")
+    tmux.shows("\nCtrl-O\n  Show a result whole\n")
 
 
 def test_model_effort_and_mode_hold_for_the_next_request(tmux, model):

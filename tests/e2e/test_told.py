@@ -24,14 +24,19 @@ def test_the_picture_has_the_branch_and_no_secret_or_ignored_name(adze, model):
 
 
 def test_the_picture_of_a_worktree_and_of_many_files(adze, model):
-    adze.sh("git init -q; git commit -q --allow-empty -m a; git worktree add -q ../other -b side; cd ../other; touch é{1..400}")
+    adze.sh(
+        "git init -q; git commit -q --allow-empty -m a; git worktree add -q ../other -b side; "
+        "cd ../other; touch é{1..400}"
+    )
     text = picture(adze, model, "--workspace", "../other")
     assert "other, git branch side" in text and text.endswith(" more") and 550 < len(text.encode()) <= 600
 
 
 def test_a_slow_command_goes_on_as_a_process(adze, model):
     slow = "echo early; until [ -e go ]; do sleep 0.05; done; echo late; echo err >&2; exit 5"
-    both = Say(calls=[("shell", {"command": "touch go"}), ("process", {"action": "poll", "id": "p1", "waitForExit": True})])
+    both = Say(
+        calls=[("shell", {"command": "touch go"}), ("process", {"action": "poll", "id": "p1", "waitForExit": True})]
+    )
     model.script = [call("shell", command=slow), both]
     results = adze.ask(model, "-c", "shell.foreground_seconds=1").events("tool_result")
     assert results[0]["data"].items() >= {"stdout": "early\n", "id": "p1", "running": True, "exit_code": None}.items()

@@ -39,7 +39,13 @@ def test_the_calls_of_one_reply_are_one_step_in_all_folders(adze, model):
     model.script = [both, call("write_file", path="../lib/c", content="1")]
     adze.ask(model, "--add-dir", "../lib")
     assert [sorted(step["paths"]) for step in turns(adze)[0]["steps"]] == [["../lib/b", "a", "b"], ["../lib/c"]]
-    assert "step 2 of turn 1" in undo(adze, "--step") and adze.sh("ls . ../lib").split() == [".:", "a", "b", "../lib:", "b"]
+    assert "step 2 of turn 1" in undo(adze, "--step") and adze.sh("ls . ../lib").split() == [
+        ".:",
+        "a",
+        "b",
+        "../lib:",
+        "b",
+    ]
     undo(adze, "../lib")
     assert adze.sh("ls ../lib") == "" and turns(adze)[0]["paths"] == 2
 
@@ -60,10 +66,17 @@ def test_what_a_process_a_hook_or_the_check_does_between_steps_counts(adze, mode
     adze.sh("touch ../go; until test -e late; do sleep 0.02; done")
     adze.finish(pipe.process)
     assert "delete   late" in undo(adze)
-    adze.settings('[[hooks]]\nevent = "PostToolUse"\ncommand = "echo tidy >> a"\n[[hooks]]\nevent = "Stop"\ncommand = "touch stopped"')
+    adze.settings(
+        '[[hooks]]\nevent = "PostToolUse"\ncommand = "echo tidy >> a"\n[[hooks]]\nevent = "Stop"\n'
+        'command = "touch stopped"'
+    )
     model.script = [call("write_file", path="a", content="1")]
     adze.ask(model, "--check", "touch checked")
-    assert adze.sh("ls").split() == ["a", "checked", "stopped"] and "Left alone" not in undo(adze) and tree(adze.work) == {}
+    assert (
+        adze.sh("ls").split() == ["a", "checked", "stopped"]
+        and "Left alone" not in undo(adze)
+        and tree(adze.work) == {}
+    )
 
 
 def test_paths(adze):
@@ -81,7 +94,10 @@ def test_git_clean_is_taken_back_but_for_what_is_made_anew(adze):
         mkdir -p data/d node_modules cache; echo 1 | tee .env data/d/a node_modules/a cache/CACHEDIR.TAG a.log"""
     )
     pipe = adze.pipe()
-    for command in ("touch passing.log", "git clean -fdx -e a.log; echo 2 >> a.log; touch new.log; git commit -q --allow-empty -m x"):
+    for command in (
+        "touch passing.log",
+        "git clean -fdx -e a.log; echo 2 >> a.log; touch new.log; git commit -q --allow-empty -m x",
+    ):
         pipe.data("shell", command=f"git() {{ command git -c user.name=t -c user.email=t@example.com $@; }}; {command}")
     adze.finish(pipe.process)
     assert "commits stay" in undo(adze)

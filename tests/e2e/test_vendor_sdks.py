@@ -21,25 +21,52 @@ KEY = "made-up-key-0123456789"
 ASK = "model=MODEL, stream=True, messages=[{'role': 'user', 'content': 'go'}]"
 CHAT, MESSAGES = f"chat.completions.create({ASK})", f"messages.create({ASK}, max_tokens=9)"
 RESPONSES = "responses.create(model=MODEL, input='go', stream=True)"
-AWS = {"AWS_REGION": "eu-west-1", "AWS_ACCESS_KEY_ID": "MADEUP", "AWS_SECRET_ACCESS_KEY": KEY, "AWS_SESSION_TOKEN": "for-now"}
-GATEWAY = {"ANTHROPIC_BASE_URL": "https://llm.example.com/a", "ANTHROPIC_AUTH_TOKEN": KEY, "ANTHROPIC_CUSTOM_HEADERS": "X-Team: a:b"}
+AWS = {
+    "AWS_REGION": "eu-west-1",
+    "AWS_ACCESS_KEY_ID": "MADEUP",
+    "AWS_SECRET_ACCESS_KEY": KEY,
+    "AWS_SESSION_TOKEN": "for-now",
+}
+GATEWAY = {
+    "ANTHROPIC_BASE_URL": "https://llm.example.com/a",
+    "ANTHROPIC_AUTH_TOKEN": KEY,
+    "ANTHROPIC_CUSTOM_HEADERS": "X-Team: a:b",
+}
 AZURE = {"AZURE_OPENAI_ENDPOINT": "https://r.example.com/", "AZURE_OPENAI_API_KEY": KEY}
 VERTEX = f"anthropic.AnthropicVertex(access_token=KEY).{MESSAGES}"
 CASES = [
     ("anthropic", "m", {"ANTHROPIC_API_KEY": KEY}, f"anthropic.Anthropic().{MESSAGES}"),
     ("anthropic", "m", GATEWAY, f"anthropic.Anthropic().{MESSAGES}"),
     ("openai", "m", {"OPENAI_API_KEY": KEY}, f"openai.OpenAI().{RESPONSES}"),
-    ("openai", "m", {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": "https://llm.example.com/o/"}, f"openai.OpenAI().{RESPONSES}"),
+    (
+        "openai",
+        "m",
+        {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": "https://llm.example.com/o/"},
+        f"openai.OpenAI().{RESPONSES}",
+    ),
     ("openrouter", "m", {"OPENROUTER_API_KEY": KEY}, f"openrouter.OpenRouter(api_key=KEY).chat.send({ASK})"),
     ("groq", "m", {"GROQ_API_KEY": KEY}, f"groq.Groq().{CHAT}"),
     ("together", "m", {"TOGETHER_API_KEY": KEY}, f"together.Together().{CHAT}"),
     ("zai", "m", {"ZAI_API_KEY": KEY}, f"zai.ZaiClient().{CHAT}"),
     ("mistral", "m", {"MISTRAL_API_KEY": KEY}, f"mistralai.client.Mistral().chat.stream({ASK})"),
     ("ollama", "m", {"OLLAMA_HOST": "https://llm.example.com"}, f"list(ollama.Client().chat({ASK}))"),
-    ("azure", "m", AZURE, f"openai.AzureOpenAI(base_url='https://r.example.com/openai/v1', api_version='v1').{RESPONSES}"),
-    ("azure", "claude-x", AZURE, f"anthropic.AnthropicFoundry(api_key=KEY, base_url='https://r.example.com/anthropic').{MESSAGES}"),
+    (
+        "azure",
+        "m",
+        AZURE,
+        f"openai.AzureOpenAI(base_url='https://r.example.com/openai/v1', api_version='v1').{RESPONSES}",
+    ),
+    (
+        "azure",
+        "claude-x",
+        AZURE,
+        f"anthropic.AnthropicFoundry(api_key=KEY, base_url='https://r.example.com/anthropic').{MESSAGES}",
+    ),
     ("bedrock", "anthropic.claude-x", AWS, f"anthropic.AnthropicBedrockMantle().{MESSAGES}"),
-    *[("vertex", "claude-x@1", {"ANTHROPIC_VERTEX_PROJECT_ID": "p", "CLOUD_ML_REGION": place}, VERTEX) for place in ("global", "eu", "us-east5")],
+    *[
+        ("vertex", "claude-x@1", {"ANTHROPIC_VERTEX_PROJECT_ID": "p", "CLOUD_ML_REGION": place}, VERTEX)
+        for place in ("global", "eu", "us-east5")
+    ],
 ]
 
 
@@ -57,21 +84,37 @@ class Refusing(dict):
 
 @pytest.fixture
 def vendors(adze, site):
-    hosts = "api.anthropic.com api.openai.com openrouter.ai api.groq.com *.together.ai api.z.ai api.mistral.ai *.example.com *.googleapis.com "
+    hosts = (
+        "api.anthropic.com api.openai.com openrouter.ai api.groq.com *.together.ai api.z.ai "
+        "api.mistral.ai *.example.com *.googleapis.com "
+    )
     hosts += "aiplatform.eu.rep.googleapis.com *.eu-west-1.api.aws *.eu-west-1.amazonaws.com"
     names = ",".join(f"DNS:{host}" for host in hosts.split())
-    adze.sh(f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -days 1 -subj /CN=t -addext 'subjectAltName={names}' 2>&1")
+    adze.sh(
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -days "
+        f"1 -subj /CN=t -addext 'subjectAltName={names}' 2>&1"
+    )
     site.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     site.tls.load_cert_chain(adze.work / "cert", adze.work / "key")
     site.RequestHandlerClass, site.pages = Intercepting, Refusing()
-    adze.env |= {"https_proxy": site.url, "http_proxy": site.url, "SSL_CERT_FILE": str(adze.work / "cert"), "AWS_EC2_METADATA_DISABLED": "true"}
+    adze.env |= {
+        "https_proxy": site.url,
+        "http_proxy": site.url,
+        "SSL_CERT_FILE": str(adze.work / "cert"),
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
     return site
 
 
 def python(adze, code):
     # With only loopback names to look up, a client that ignored the proxy would fail here.
-    fence = "import socket\nlook = socket.getaddrinfo\nsocket.getaddrinfo = lambda host, *a, **k: look({'127.0.0.1': host}[host], *a, **k)\n"
-    return subprocess.run([PYTHON, "-c", fence + code], env=adze.env, capture_output=True, text=True, timeout=PATIENCE, check=False)
+    fence = (
+        "import socket\nlook = socket.getaddrinfo\n"
+        "socket.getaddrinfo = lambda host, *a, **k: look({'127.0.0.1': host}[host], *a, **k)\n"
+    )
+    return subprocess.run(
+        [PYTHON, "-c", fence + code], env=adze.env, capture_output=True, text=True, timeout=PATIENCE, check=False
+    )
 
 
 def last_request(site):
@@ -94,7 +137,9 @@ def test_the_address_and_the_headers_are_the_sdks(adze, vendors, name, model, en
     def essentials(visit):
         headers = {key: visit.headers.get(key) for key in ("host", "x-team", "x-amz-security-token")}
         # A signature covers the time, and Azure takes its key in either header.
-        headers["authorization"] = visit.headers.get("authorization", "").split(", SignedHeaders")[0] if name != "azure" else ""
+        headers["authorization"] = (
+            visit.headers.get("authorization", "").split(", SignedHeaders")[0] if name != "azure" else ""
+        )
         headers["key"] = visit.headers.get("x-api-key") or visit.headers.get("api-key")
         if name == "anthropic":  # whose service takes a key in either header
             headers["authorization"] = headers["authorization"] or f"Bearer {headers['key']}"

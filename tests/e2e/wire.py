@@ -75,7 +75,13 @@ def sse(event):
 class Chat:
     @staticmethod
     def read(body, headers, size):
-        only(body, "model messages tools stream stream_options max_tokens max_completion_tokens reasoning_effort reasoning thinking response_format")
+        only(
+            body,
+            (
+                "model messages tools stream stream_options max_tokens max_completion_tokens reasoning_effort "
+                "reasoning thinking response_format"
+            ),
+        )
         assert body["stream"] is True and body.get("tools") != [] and body["messages"][-1]["role"] != "assistant"
         pairing = Pairing()
         for message in body["messages"]:

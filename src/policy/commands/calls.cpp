@@ -102,9 +102,9 @@ void Judge::judge_class(const Call& call, Words words) {
   // A project can pin the version of a tool, and with it the program that answers.
   const bool unconfined = (call.needs_sandbox || asks_version) && !around_.sandboxed;
   if (too_many || call.has(&Program::acts) || !is_installed(words.front().text)) raise(Danger::ordinary);
-if (!unconfined) return;
-effects_.danger = std::max(effects_.danger, Danger::ordinary);
-effects_.command->parts.back().looks_unconfined = true;
+  if (!unconfined) return;
+  effects_.danger = std::max(effects_.danger, Danger::ordinary);
+  effects_.command->parts.back().looks_unconfined = true;
 }
 
 void Judge::judge_options(const Call& call, Scene& scene) {
@@ -154,9 +154,9 @@ void Judge::judge_operands(const Call& call, Words operands, const Scene& scene)
 }
 
 void Judge::use(const Argument& argument, Use how, const Scene& scene) {
-// To read back what the line itself has written shows no more than a pipe would.
-const bool reads_own_output = how == Use::read && argument.known && scratch_files_.contains(argument.text);
-const Danger before = own_danger_;
+  // To read back what the line itself has written shows no more than a pipe would.
+  const bool reads_own_output = how == Use::read && argument.known && scratch_files_.contains(argument.text);
+  const Danger before = own_danger_;
   for (const Folder& folder : scene.folders) {
     if (!afford(argument.text.size())) return;
     Finding finding = places_.judge(argument, folder, how);
@@ -164,8 +164,8 @@ const Danger before = own_danger_;
       finding.why += " That is where it runs if a `cd` before it fails or is skipped: join them with `&&`.";
     }
     raise(finding.danger, finding.why);
-}
-if (reads_own_output) own_danger_ = before;
+  }
+  if (reads_own_output) own_danger_ = before;
 }
 
 // An argument that a shell will run.

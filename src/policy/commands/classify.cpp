@@ -197,8 +197,8 @@ void Judge::redirect(const bash::Redirect& redirect, Scene& scene) {
       use(target, Use::write, scene);
       if (std::ranges::all_of(scene.folders,
                               [&](const Folder& folder) { return places_.is_scratch(target, folder); })) {
-own_danger_ = before;
-if (operation == ">" && target.text.starts_with('/')) scratch_files_.insert(target.text);
+        own_danger_ = before;
+        if (operation == ">" && target.text.starts_with('/')) scratch_files_.insert(target.text);
       } else {
         hide_from_grants();
       }

@@ -80,7 +80,7 @@ class Judge {
   Danger own_danger_ = Danger::observing;  // of the command that is being judged, and those around it
   std::vector<std::string> variables_;     // that are set here
   std::size_t of_whole_line_ = 0;          // how many of those come with the call
-  std::set<std::string> scratch_files_;  // that the line has written anew
+  std::set<std::string> scratch_files_;    // that the line has written anew
   int depth_ = 0;
   int downloads_ = 0;  // so far; a rise over a stretch of the line says that it downloads
   int forks_ = 0;      // the pipelines and background jobs around this point, within the function

@@ -11,7 +11,9 @@ client = {"client_metadata_url": "https://conformance-test.local/client-metadata
 client |= {key: context[key] for key in ("client_id", "client_secret") if key in context}
 flags = ["-c", f"mcp.servers.s.url={url}"]
 flags += [word for key, value in client.items() for word in ("-c", f"mcp.servers.s.oauth.{key}={json.dumps(value)}")]
-adze = subprocess.Popen([program, "tool", "--yolo", "--no-session", *flags], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+adze = subprocess.Popen(
+    [program, "tool", "--yolo", "--no-session", *flags], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+)
 sign_ins = []
 
 
@@ -21,7 +23,9 @@ def use(tool, /, **arguments):
     result = json.loads(adze.stdout.readline())
     if "adze mcp login s" in result["text"] and len(sign_ins) < 3:
         browser = os.environ | {"BROWSER": "curl -sL"}
-        sign_ins.append(subprocess.run([program, "mcp", "login", "s", *flags], stdin=subprocess.DEVNULL, env=browser, check=True))
+        sign_ins.append(
+            subprocess.run([program, "mcp", "login", "s", *flags], stdin=subprocess.DEVNULL, env=browser, check=True)
+        )
         return use(tool, **arguments)
     if not result["ok"]:
         sys.exit(f"{tool}: {result['text']}")

@@ -1,6 +1,7 @@
 // Key decoding, the composer, and the rule that guards dialogs.
 #include <gtest/gtest.h>
 
+#include "base/text.hpp"
 #include "hosts/terminal/input/composer.hpp"
 #include "hosts/terminal/mentions.hpp"
 #include "hosts/terminal/screen/approval_dialog.hpp"
@@ -38,6 +39,57 @@ TEST(Keys, EachProtocolGivesTheSameNames) {
     }
   }
   EXPECT_EQ(draft_after("a\x1b[?62;4c\x1b[15~\x1b[Ib"), "ab");
+}
+
+TEST(Keys, OtherLayoutsAndTheKeypadWorkAndReportsAreDropped) {
+  EXPECT_EQ(keys_in("\x1b[1089::99;5u"), (std::vector<Key>{{Key::Kind::named, "ctrl-c"}}));
+  EXPECT_EQ(keys_in("\x1b[57414u"), (std::vector<Key>{{Key::Kind::named, "enter"}}));
+  EXPECT_EQ(draft_after("ac\x1b[57417u\x1b[57400u"), "a1c");
+  EXPECT_EQ(draft_after("x\x1b]11;rgb:1010/2020/3030\ay\x1bP>|tmux 3.3\x1b\\z\x1b[12;40R"), "xyz");
+}
+
+TEST(Keys, ARebindingTakesTheKeyFromItsOtherAction) {
+  const Keymap map = Keymap::with({{"show_result", Json::array({"Ctrl+T", "f2"})}}).value();
+  EXPECT_EQ(map.of("ctrl-t"), only(Action::show_result));
+  EXPECT_EQ(map.of("ctrl-o"), 0);
+  EXPECT_EQ(map.label(Action::show_result), "Ctrl-T");
+  EXPECT_TRUE(Keymap::with({{"sned", "f2"}}).error().message.contains("no action `sned`"));
+  EXPECT_TRUE(Keymap::with({{"send", "x"}}).error().message.contains("is no key"));
+}
+
+TEST(Composer, UndoTakesBackACutAndThenTheTyping) {
+  EXPECT_EQ(draft_after("one two\x15\x1f"), "one two");
+  EXPECT_EQ(draft_after("one\x15\x1f\x1f"), "");
+}
+
+TEST(Vim, CountsOperatorsAndObjects) {
+  struct Case {
+    std::string text, keys, wanted;  // % stands for Esc
+  };
+  const std::vector<Case> cases = {
+      {"one two three four", "wd2w", "one four"},
+      {"one two three four", "2dw.", ""},
+      {"one two three", "wcwsix%", "one six three"},
+      {"one two three", "wdaw", "one three"},
+      {"f(a, (b), c) d", "fadi(", "f() d"},
+      {"so 'a b' now", "faci'x%", "so 'x' now"},
+      {"a,b,c,d", "dt,f,;D", ",b,c"},
+      {"one\ntwo\nthree", "jddp", "one\nthree\ntwo"},
+      {"one\ntwo\nthree", "yyGP", "one\ntwo\none\nthree"},
+      {"one\ntwo\nthree", "Vjd", "three"},
+      {"one two", "vey$p", "one twoone"},
+      {"one\n  two", "JA!%", "one two!"},
+      {"山川 ab", "xrxw~", "x Ab"},
+      {"one two", "cwsix%wxuu", "one two"},
+      {"one", "otwo%.", "one\ntwo\ntwo"},
+  };
+  for (const auto& [text, keys, wanted] : cases) {
+    Composer composer(PromptHistory(), [](std::string_view) { return std::vector<Suggestion>(); });
+    composer.use_vim();
+    composer.set_text(text);
+    for (const Key& key : keys_in(replace_all("%gg0" + keys, "%", "\x1b[27u"))) composer.handle(key);
+    EXPECT_EQ(composer.text(), wanted) << keys;
+  }
 }
 
 TEST(Keys, APasteIsOneKeyWhereverTheReadsCutIt) {

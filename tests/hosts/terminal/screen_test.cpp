@@ -142,6 +142,7 @@ def split(line):  # mended
 TEST(Screen, AReplyLooksTheSameHoweverItIsCut) {
   for (const std::size_t piece : {std::size_t{1}, std::size_t{7}, sample_reply.size()}) {
     Stage stage({44, 12});
+    stage.view.wrap_words(true);
     stage.view.add_prompt("why?");
     for (std::size_t at = 0; at < sample_reply.size(); at += piece) {
       stage.emit(event::TextDelta{std::string(sample_reply.substr(at, piece))});
@@ -178,6 +179,7 @@ def split(line):  # mended
 
 TEST(Screen, ATableThatCannotFitBecomesRecords) {
   Stage stage({20, 24});
+  stage.view.wrap_words(true);
   stage.emit(
       event::TextDelta{"| File | What is wrong | Where it is |\n|-|-|-|\n| a.py | It ends early | In the loop |\n\n"});
   EXPECT_EQ(stage.screen.text(), R"(
@@ -219,6 +221,7 @@ TEST(Screen, CallsWorkersAndTheStatusLine) {
     9   same
    10 - old
    10 + new
+▸ w1 Look for more
 ⠋ shell make  3s
   │ ^[[2Jbuilding
   │ 90%
@@ -255,14 +258,12 @@ TEST(Screen, AFenceMayOpenInAListItemOrAQuotation) {
       << stage.screen.text();
 }
 
-TEST(Screen, InlineCodeIsNeverPaddedButInATable) {
+TEST(Screen, ProseIsOneUnpaddedLineThatTheTerminalWraps) {
   Stage stage({20, 24});
-  stage.emit(event::TextDelta{"- Now run `make -j 2` or `echo 'one two three four'`\n\n"});
-  EXPECT_TRUE(stage.written.contains("make -j 2"));
-  EXPECT_TRUE(stage.screen.text().starts_with("\n• Now run make -j 2\n  or echo 'one two t\nhree four'\n"))
-      << stage.screen.text();
-  stage.emit(event::TextDelta{"| a |\n|-|\n| `echo one two three four`<br>five |\n\n"});
-  EXPECT_TRUE(stage.screen.text().contains("\necho one two three\nfour five\n")) << stage.screen.text();
+  stage.emit(event::TextDelta{
+      "- Now run `make -j 2` or something quite different\n\nThe parser drops the last field, as they say.\n\n"});
+  EXPECT_TRUE(stage.written.contains(" or something quite different"));
+  EXPECT_TRUE(stage.written.contains("The parser drops the last field, as they say."));
 }
 
 TEST(Screen, ADiffHasTheTerminalsOwnColoursAndMarksWhatChanged) {
