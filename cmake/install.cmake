@@ -4,6 +4,9 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 install(TARGETS adze COMPONENT program)
+if(SKBUILD)
+  install(TARGETS adze DESTINATION "${SKBUILD_SCRIPTS_DIR}" COMPONENT wheel)
+endif()
 install(DIRECTORY docs/ DESTINATION "${CMAKE_INSTALL_DOCDIR}" COMPONENT program)
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright COMPONENT program)
 

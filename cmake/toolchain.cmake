@@ -27,7 +27,9 @@ if(MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
 
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  add_compile_definitions(ADZE_SANITIZED)
+else()
   # Each shared library costs start-up time; libstdc++ alone takes a millisecond.
   add_link_options(-static-libstdc++ -static-libgcc)
 endif()

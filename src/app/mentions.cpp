@@ -85,7 +85,8 @@ Result<std::string> attach_text(Message& message, const std::string& label, std:
 }
 
 // Empty when there is no such file.
-Result<std::string> attach(Message& message, const std::string& mention, const FolderSet& folders, Mentioner who) {
+Result<std::string> attach(Message& message, const std::string& mention, const FolderSet& folders, const Seen& seen,
+                           Mentioner who) {
   static const RE2 with_lines(R"((.+?)(?:#L?|:)(\d{1,9})(?:-L?(\d{1,9}))?)");
   const auto path_of = [&](const std::string& name) { return folders.main().root() / os::expand_home(name); };
   std::string name = mention;
@@ -101,9 +102,14 @@ Result<std::string> attach(Message& message, const std::string& mention, const F
 
   const std::string bytes =
       TRY(os::read_regular_file(path, is_image_name(name) || in_part ? max_image_bytes : largest_attached_text));
-  if (image_type(bytes).empty() && !is_image_name(name))
-    return attach_text(message, mention, bytes, first,
-                       !in_part ? 0 : std::max<std::int64_t>(parse_integer(last).value_or(first), 1));
+  if (image_type(bytes).empty() && !is_image_name(name)) {
+    auto told = attach_text(message, mention, bytes, first,
+                            !in_part ? 0 : std::max<std::int64_t>(parse_integer(last).value_or(first), 1));
+    // The model need not read again what it has been given whole.
+    const auto place = folders.resolve(path.lexically_proximate(folders.main().root()).native(), Access::read);
+    if (told && place && !in_part) seen.mark(place->name(), bytes);
+    return told;
+  }
   message.images.push_back(TRY(image_from(bytes)));
   return "an image";
 }
@@ -116,12 +122,12 @@ bool is_image_name(std::string_view name) {
                              [&](std::string_view ending) { return lower.ends_with(ending); });
 }
 
-Message with_attachments(const std::string& typed, const FolderSet& folders, Mentioner who,
+Message with_attachments(const std::string& typed, const FolderSet& folders, const Seen& seen, Mentioner who,
                          const std::function<void(event::Notice)>& tell) {
   Message message{.text = typed};
   std::vector<std::string> missing;
   for (const std::string& name : mentions_in(typed_part(typed))) {
-    const auto attached = attach(message, name, folders, who);
+    const auto attached = attach(message, name, folders, seen, who);
     if (!attached) tell({fmt::format("{} is not attached. {}", name, attached.error().message)});
     if (attached && who == Mentioner::person)
       attached->empty() ? missing.push_back('@' + name) : tell({fmt::format("Attached {}: {}", name, *attached), true});

@@ -4,6 +4,7 @@
 #include "core/event.hpp"
 #include "core/message.hpp"
 #include "workspace/folder_set.hpp"
+#include "workspace/seen.hpp"
 
 namespace adze {
 
@@ -14,7 +15,7 @@ enum class Mentioner : std::uint8_t { script, person };
 bool is_image_name(std::string_view name);
 
 // Texts follow the prompt, and images go with it.
-Message with_attachments(const std::string& typed, const FolderSet& folders, Mentioner who,
+Message with_attachments(const std::string& typed, const FolderSet& folders, const Seen& seen, Mentioner who,
                          const std::function<void(event::Notice)>& tell);
 
 }  // namespace adze

@@ -23,4 +23,8 @@ inline std::unexpected<Error> no_model(std::string_view why) {
   return fail(Code::invalid_arguments, "{}\n\n{}", why, prompt_text("app/prompts/ways_to_a_model.md"));
 }
 
+inline bool is_no_model(const Error& error) {
+  return error.message.ends_with(prompt_text("app/prompts/ways_to_a_model.md"));
+}
+
 }  // namespace adze

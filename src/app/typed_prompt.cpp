@@ -152,9 +152,10 @@ Result<TurnResult> expand_and_run(Runtime& runtime, TypedPrompt typed, const Lim
   // A script's arguments may be anyone's words, such as the title of a bug report.
   const bool attaches = typed.at_terminal || (skill == nullptr && server == nullptr);
   const auto tell = [&](event::Notice notice) { runtime.host.on_event({"", std::move(notice)}); };
-  Message prompt = attaches ? with_attachments(typed.text, runtime.folders(),
-                                               typed.at_terminal ? Mentioner::person : Mentioner::script, tell)
-                            : Message{.text = typed.text};
+  Message prompt = attaches
+                       ? with_attachments(typed.text, runtime.folders(), Seen(*runtime.agent().context().transcript),
+                                          typed.at_terminal ? Mentioner::person : Mentioner::script, tell)
+                       : Message{.text = typed.text};
   std::ranges::move(typed.more.images, std::back_inserter(prompt.images));
   if (skill != nullptr)
     return CommandTurn(runtime, *skill, cancel).run(std::move(prompt), arguments, typed.more, limits);

@@ -1,6 +1,7 @@
 #include "base/json.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include "base/text.hpp"
 
@@ -11,19 +12,35 @@ namespace {
 
 constexpr int max_json_depth = 200;
 
-bool nests_too_deep(std::string_view text) {
+struct JsonShape {
+  int depth = 0;
+  std::size_t values = 0;
+};
+
+JsonShape shape_of(std::string_view text) {
+  JsonShape shape;
   int depth = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
     if (c == '"') {
       for (++i; i < text.size() && text[i] != '"'; ++i) i += text[i] == '\\' ? 1 : 0;
     } else if (c == '[' || c == '{') {
-      if (++depth > max_json_depth) return true;
+      shape.depth = std::max(shape.depth, ++depth);
+      ++shape.values;
     } else if (c == ']' || c == '}') {
       --depth;
+    } else if (c == ',') {
+      ++shape.values;
     }
   }
-  return false;
+  return shape;
+}
+
+// Of a `\uXXXX` at the start of `text`; else 0.
+unsigned escaped_unit(std::string_view text) {
+  unsigned unit = 0;
+  if (text.size() < 6 || !text.starts_with("\\u")) return 0;
+  return std::from_chars(text.data() + 2, text.data() + 6, unit, 16).ptr == text.data() + 6 ? unit : 0;
 }
 
 const Json& null_json() {
@@ -33,10 +50,28 @@ const Json& null_json() {
 
 }  // namespace
 
-Result<Json> parse_json(std::string_view text) {
+std::string mended_json(std::string_view text) {
+  std::string mended = to_utf8(std::string(text));
+  const auto half_at = [&](std::size_t at) { return escaped_unit(std::string_view(mended).substr(at)) & 0xFC00U; };
+  for (std::size_t at = 0; (at = mended.find('\\', at)) != std::string::npos; at += 2) {
+    const unsigned half = half_at(at);
+    if (half == 0xD800 && half_at(at + 6) == 0xDC00) {
+      at += 10;
+    } else if (half == 0xD800 || half == 0xDC00) {
+      mended.replace(at + 2, 4, "fffd");
+    }
+  }
+  return mended;
+}
+
+std::size_t count_json_values(std::string_view text) { return shape_of(text).values; }
+
+Result<Json> parse_json(std::string_view text, std::size_t most_values) {
   // The parser would take it for the end of the text.
   if (text.contains('\0')) return fail(Code::invalid_arguments, "it holds a NUL character");
-  if (nests_too_deep(text)) return fail(Code::invalid_arguments, "nested more than {} deep", max_json_depth);
+  const JsonShape shape = shape_of(text);
+  if (shape.values > most_values) return fail(Code::too_large, "it is past the limit of {} values", max_json_values);
+  if (shape.depth > max_json_depth) return fail(Code::invalid_arguments, "nested more than {} deep", max_json_depth);
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {

@@ -20,8 +20,17 @@ using Json = nlohmann::json;
 // The most that one message of any protocol may hold.
 inline constexpr std::size_t max_message_bytes = std::size_t{64} << 20;
 
-// Refuses nesting so deep that copying or writing the value would overflow the stack.
-Result<Json> parse_json(std::string_view text);
+// A small value takes many times its text in memory, so a limit on bytes alone would allow gigabytes.
+inline constexpr std::size_t max_json_values = 2'000'000;
+
+// The one way to parse JSON. Too many values are `too_large`, and nesting so deep that copying or writing the value
+// would overflow the stack is refused too.
+Result<Json> parse_json(std::string_view text, std::size_t most_values = max_json_values);
+// As that limit counts them, for texts that share it.
+std::size_t count_json_values(std::string_view text);
+// Bytes that are not UTF-8 and escaped halves of surrogate pairs, which no JSON parser need take, become U+FFFD.
+// Servers send them when they cut a string short.
+std::string mended_json(std::string_view text);
 
 // One line, unless `indent` is given. Bytes that are not UTF-8 become U+FFFD.
 std::string dump(const Json& value, int indent = -1);

@@ -4,6 +4,24 @@
 
 namespace adze {
 
+bool EventFields::take(std::string_view line) {
+  const std::string_view field = line.substr(0, line.find(':'));
+  std::string_view value = line.substr(std::min(field.size() + 1, line.size()));
+  if (value.starts_with(' ')) value.remove_prefix(1);
+  if (field == "data") {
+    data.append(value).append("\n");
+  } else if (field == "event") {
+    type = trim(value);
+  } else if (field == "id") {
+    if (!value.contains('\0')) id = value;
+  } else if (field == "retry") {
+    if (const auto delay = parse_integer(value)) retry = delay;
+  } else {
+    return field.empty();
+  }
+  return true;
+}
+
 Result<> LineSplitter::feed(std::string_view piece, const OnLine& on_line) {
   while (!piece.empty()) {
     if (std::exchange(after_return_, false) && piece.starts_with('\n')) piece.remove_prefix(1);

@@ -3,12 +3,24 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/result.hpp"
 
 namespace adze {
+
+// The fields of server-sent events, a line at a time. Its owner takes `type` and `data` at each blank line.
+struct EventFields {
+  // False for a line that is neither a field nor a comment.
+  bool take(std::string_view line);
+
+  std::string type;
+  std::string data;
+  std::string id;
+  std::optional<std::int64_t> retry;
+};
 
 class LineSplitter {
  public:

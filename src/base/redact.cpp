@@ -27,6 +27,7 @@ bool has_digit(std::string_view text) { return has_any(text, "0123456789"); }
 bool is_literal(std::string_view value) {
   static const RE2 reference(
       R"(["']?(?:\$\{?[A-Z_]+\}?|\$\(.*|<.*|\{\{.*|\[redacted\].*|(?:~|\.\.?)/.*|[\w.]+[(\[](?:[A-Z)].*)?|)"
+      R"((?:[A-Za-z_]+\.)+(?i:[a-z_]*(?:token|key|secret|password))|)"
       R"((?:process\.)?env\..*|(?i:true|false|null|none))["']?[.,;]?)");
   return !RE2::FullMatch(value, reference);
 }
@@ -91,6 +92,12 @@ constexpr auto secret_forms = std::to_array<SecretForm>({
 #undef ADZE_COLON
 #undef ADZE_SECRET_VALUE
 
+// To a tokenizer, a token is a piece of text.
+bool names_a_word_piece(std::string_view before) {
+  static const RE2 name(R"((?i)(?:\b|_)(?:bos|eos|eot|pad|unk|sep|cls|mask|stop|special)_token(?:_id)?\W*$)");
+  return RE2::PartialMatch(before, name);
+}
+
 std::string without_form(std::string_view text, const RE2& pattern, const SecretForm& form) {
   std::string clean;
   std::size_t copied = 0;
@@ -99,7 +106,9 @@ std::string without_form(std::string_view text, const RE2& pattern, const Secret
     const std::string_view secret(groups[1].data(), groups[1].size());
     const auto start = static_cast<std::size_t>(secret.data() - text.data());
     from = start + secret.size();
-    if (form.is_secret != nullptr && !form.is_secret(secret)) continue;
+    if (form.is_secret != nullptr &&
+        (!form.is_secret(secret) || names_a_word_piece(tail_of(text.substr(0, start), 40))))
+      continue;
     clean.append(text.substr(copied, start - copied)).append("[redacted]");
     copied = from;
   }

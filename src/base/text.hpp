@@ -13,6 +13,9 @@ namespace adze {
 inline constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 
 bool is_utf8(std::string_view bytes);
+// By a NUL among the first bytes, as git tells.
+inline constexpr std::size_t binary_test_bytes = 8192;
+inline bool looks_binary(std::string_view bytes) { return bytes.substr(0, binary_test_bytes).contains('\0'); }
 // Each byte that is no part of a character becomes U+FFFD.
 std::string to_utf8(std::string bytes);
 std::string_view without_mark(std::string_view text);

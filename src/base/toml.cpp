@@ -16,6 +16,7 @@
 #define TOML_ASSERT_ASSUME(condition) static_assert(true)
 #include <toml++/toml.h>
 
+#include <re2/re2.h>
 #include <set>
 
 #include "base/text.hpp"
@@ -41,9 +42,27 @@ Json json_of(const toml::node& node) {
   return nullptr;  // a date or a time, which no setting takes
 }
 
+// The parser limits the nesting of values, but not that of dotted keys, and it recurses over both.
+bool has_too_many_dots(std::string_view text) {
+  constexpr int most = 2500;
+  if (std::ranges::count(text, '.') <= most) return false;
+  static const RE2 quoted(R"re((?s)"""(?:\\.|[^\\])*?"{3,5}|'{3}.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*)re",
+                          RE2::Latin1);
+  std::string bare(text);
+  RE2::GlobalReplace(&bare, quoted, "");
+  int depth = 0;
+  int dots = 0;
+  for (const char each : bare) {
+    depth += each == '[' || each == '{' ? 1 : each == ']' || each == '}' ? -1 : 0;
+    if (each == '\n' && depth == 0) dots = 0;
+    if (each == '.' && ++dots > most) return true;
+  }
+  return false;
+}
+
 Result<toml::table> parse_table(std::string_view text) {
-  // The parser limits the nesting of values, but not that of dotted keys, and it recurses over both.
-  if (std::ranges::count(text, '.') > 5000) return fail(Code::invalid_arguments, "it holds more than 5,000 dots");
+  if (has_too_many_dots(text))
+    return fail(Code::invalid_arguments, "an entry holds more than 2,500 dots outside of quotes");
   auto parsed = toml::parse(text);
   if (parsed) return std::move(parsed).table();
   const auto& where = parsed.error().source().begin;
@@ -140,6 +159,13 @@ std::vector<std::string> edits_for(const std::string& text, const toml::table& r
 }  // namespace
 
 Result<Json> parse_toml(std::string_view text) { return json_of(TRY(parse_table(text))); }
+
+std::size_t toml_line(std::string_view text, std::string_view table, std::string_view key) {
+  const auto root = parse_table(text);
+  const toml::node* outer = !root ? nullptr : table.empty() ? &*root : root->at_path(table).node();
+  const toml::node* inner = outer != nullptr && outer->is_table() ? outer->as_table()->get(key) : nullptr;
+  return outer == nullptr ? 1 : (inner != nullptr ? inner : outer)->source().begin.line;
+}
 
 Result<std::string> with_toml_value(std::string_view text, std::string_view key, const Json& value) {
   const toml::table root = TRY(parse_table(text));

@@ -56,7 +56,8 @@ Result<> Agent::loop(TurnResult& turn, const Limits& limits, const Cancel& cance
     if (at_a_limit()) return {};  // a compaction costs too
 
     ++turn.steps;
-    Step step = TRY(take_step(cancel));
+    Step step = TRY(take_step(turn, cancel));
+    turn.cut_off = step.cut_off;
     turn.calls += static_cast<int>(step.calls.size());
     const bool objected = !cancel.stop_requested() && TRY(review(step));
     turn.text = std::move(step.text);
@@ -65,8 +66,8 @@ Result<> Agent::loop(TurnResult& turn, const Limits& limits, const Cancel& cance
   return cancelled();
 }
 
-Result<Step> Agent::take_step(const Cancel& cancel) {
-  Reply reply = TRY(next_reply(cancel));
+Result<Step> Agent::take_step(TurnResult& turn, const Cancel& cancel) {
+  Reply reply = TRY(next_reply(turn, cancel));
   context_.must_call.reset();
   const Usage usage = reply.usage;
   Step step{.text = reply.message.text, .cut_off = reply.cut_off};
@@ -75,7 +76,7 @@ Result<Step> Agent::take_step(const Cancel& cancel) {
   context_.emit(event::UsageReport{usage, context_.meter->total(), context_.transcript->context_tokens(),
                                    context_.model->window()});
   const auto started = Clock::now();
-  if (!step.calls.empty()) step.results = dispatcher_.run(step.calls, cancel);
+  if (!step.calls.empty()) step.results = dispatcher_.run(step.calls, cancel, Dispatcher::Keep::for_the_model);
   step.elapsed = since(started);
   return step;
 }
@@ -103,7 +104,7 @@ Result<bool> Agent::may_stop(const std::string& answer, const Cancel& cancel) {
   return true;
 }
 
-Result<Reply> Agent::next_reply(const Cancel& cancel) {
+Result<Reply> Agent::next_reply(TurnResult& turn, const Cancel& cancel) {
   constexpr int most_recoveries = 8;
   context_.trial.reset();
   for (int recoveries = 0;; ++recoveries) {
@@ -115,6 +116,7 @@ Result<Reply> Agent::next_reply(const Cancel& cancel) {
     for (const auto& extension : recoveries < most_recoveries ? extensions_ : Extensions()) {
       if (!mended) mended = TRY(extension->recover(context_, reply.error(), cancel));
     }
+    if (!mended) turn.model_failure = reply.error().kind;
     if (!mended) return fail(Code::failed, "{}", reply.error().message);
     context_.emit(event::Retry{recoveries + 1, Millis(0), reply.error().message});
   }

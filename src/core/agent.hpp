@@ -20,6 +20,8 @@ struct TurnResult {
   std::string text;  // the last reply, or the error
   int steps = 0;
   int calls = 0;
+  std::optional<ModelError::Kind> model_failure;  // when the error is that of a request
+  bool cut_off = false;                           // the last reply was, by the limit on output
 };
 
 // One turn at a time. While it runs, other threads reach the agent through its inbox and its token.
@@ -44,9 +46,9 @@ class Agent {
   Result<> loop(TurnResult& turn, const Limits& limits, const Cancel& cancel);
   void open_conversation();
   void deliver_inbox();
-  Result<Step> take_step(const Cancel& cancel);
+  Result<Step> take_step(TurnResult& turn, const Cancel& cancel);
   Result<bool> review(Step& step);
-  Result<Reply> next_reply(const Cancel& cancel);
+  Result<Reply> next_reply(TurnResult& turn, const Cancel& cancel);
   ModelResult<Reply> stream_reply(const Cancel& cancel);
   Result<bool> may_stop(const std::string& answer, const Cancel& cancel);
 

@@ -37,9 +37,9 @@ Message result_message(const ToolCall& call, const ToolResult& result, const Cal
 
 }  // namespace
 
-Result<Dispatcher::Opened> Dispatcher::open(const ToolCall& call) const {
+Result<Dispatcher::Opened> Dispatcher::open(const ToolCall& call, std::size_t most_values) const {
   // Starting the parser is a large part of what a call without arguments costs.
-  auto arguments = call.arguments == "{}" ? Json(Json::value_t::object) : parse_json(call.arguments);
+  auto arguments = call.arguments == "{}" ? Json(Json::value_t::object) : parse_json(call.arguments, most_values);
   // An alias `NAME:ACTION` takes the calls of NAME with that `action`, so that one name can stand for two tools.
   if (arguments && !call.malformed && arguments->contains("action")) {
     if (auto tool = agent_.tools.find(call.name + ':' + text_at(*arguments, "action"))) {
@@ -48,6 +48,9 @@ Result<Dispatcher::Opened> Dispatcher::open(const ToolCall& call) const {
     }
   }
   auto tool = TRY(agent_.tools.find(call.name));
+  if (!arguments && arguments.error().code == Code::too_large) {
+    return fail(Code::too_large, "The calls of one reply hold at most {} values. Nothing was run.", max_json_values);
+  }
   if (!arguments) {
     return fail(Code::invalid_arguments,
                 "The arguments are cut off or not JSON ({}). Nothing was run. Send the call again{}.",
@@ -60,21 +63,28 @@ Result<Dispatcher::Opened> Dispatcher::open(const ToolCall& call) const {
   return Opened{std::move(tool), std::move(*arguments)};
 }
 
-Dispatcher::Results Dispatcher::run(std::span<const ToolCall> calls, const Cancel& cancel) {
+Dispatcher::Results Dispatcher::run(std::span<const ToolCall> calls, const Cancel& cancel, Keep keep) {
   std::vector<Result<Opened>> opened;
   std::vector<Claim> claims(calls.size());
   opened.reserve(calls.size());
+  std::size_t values_left = max_json_values;
   for (const ToolCall& call : calls) {
     agent_.transcript->add_call(call);
     agent_.emit(event::CallStarted{call});
-    if (const auto& next = opened.emplace_back(open(call))) {
+    if (const auto& next = opened.emplace_back(open(call, values_left))) {
+      values_left -= std::min(values_left, count_json_values(call.arguments));
       const Tool& tool = *next->tool;
       claims[opened.size() - 1] = {tool.lane, tool.lock_key ? tool.lock_key(next->arguments) : "",
                                    !tool.waits_for_worker};
     }
   }
   Results results(calls.size());
-  scheduler_.run(claims, [&](std::size_t i) { results[i] = complete(calls[i], std::move(opened[i]), cancel); });
+  scheduler_.run(claims, [&](std::size_t i) {
+    const auto result = complete(calls[i], std::move(opened[i]), cancel);
+    results[i] = keep == Keep::all ? result
+                                   : std::make_shared<const ToolResult>(ToolResult{
+                                         .text = result->text, .images = result->images, .error = result->error});
+  });
   return results;
 }
 
@@ -84,7 +94,7 @@ std::shared_ptr<const ToolResult> Dispatcher::run(std::string name, std::string 
 }
 
 Result<Decision> Dispatcher::judge(const ToolCall& call) {
-  Opened opened = TRY(open(call));
+  Opened opened = TRY(open(call, max_json_values));
   CallContext context(agent_, call, gate_.mode(), {});
   CallView view{call, context, opened.tool.get(), std::move(opened.arguments)};
   TRY(without_exceptions([&] { return prepare_call(view); }));
@@ -140,7 +150,7 @@ Result<ToolResult> Dispatcher::attempt(CallView& view, std::string& subject) {
 
   prepared.effects.question = view.context.question();
   TRY(gate_.admit(agent_, changed_call ? *changed_call : view.call, prepared, cancel));
-  if (view.effects.may_change_files()) {
+  if (view.effects.may_change_files() && view.effects.danger != Danger::observing) {
     if (const auto logged = agent_.transcript->flush(); !logged) {
       return fail(Code::unavailable, "{} Nothing is changed while the session cannot be recorded.",
                   logged.error().message);

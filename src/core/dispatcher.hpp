@@ -15,8 +15,10 @@ class Dispatcher {
   Dispatcher(AgentContext& agent, Gate& gate, const Extensions& extensions)
       : agent_(agent), gate_(gate), extensions_(extensions) {}
 
+  // A round's results last until its slowest call ends, so the loop keeps only what the model reads of them.
+  enum class Keep : std::uint8_t { all, for_the_model };
   // The results are in call order.
-  Results run(std::span<const ToolCall> calls, const Cancel& cancel);
+  Results run(std::span<const ToolCall> calls, const Cancel& cancel, Keep keep = Keep::all);
   // For a host's own call.
   std::shared_ptr<const ToolResult> run(std::string name, std::string arguments, const Cancel& cancel);
   // What the gate would decide. Nothing is run or logged.
@@ -29,7 +31,7 @@ class Dispatcher {
     Json arguments;
   };
 
-  Result<Opened> open(const ToolCall& call) const;
+  Result<Opened> open(const ToolCall& call, std::size_t most_values) const;
   std::shared_ptr<const ToolResult> complete(const ToolCall& call, Result<Opened> opened, const Cancel& cancel);
   Result<ToolResult> attempt(CallView& view, std::string& subject);
   Result<ToolResult> run_with_retries(const CallView& view, const Prepared& prepared);

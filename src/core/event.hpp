@@ -21,6 +21,7 @@ struct Retry {
   int attempt = 0;
   Millis delay{0};
   std::string reason;
+  bool throttled = false;  // the provider asked for fewer requests
 };
 // Ends a reply.
 struct UsageReport {

@@ -45,6 +45,7 @@ struct ModelError {
     overflow,
     too_large,  // in bytes, or in tokens a minute, which tells nothing of the window
     gone,       // the provider has no such model
+    declined,   // by the model, or by a filter on its words
     auth,
     quota,
     bad_image,

@@ -33,7 +33,7 @@ ModelResult<Reply> request_reply(AgentContext& agent, Model& model, const Reques
     const int most_retries = lasts && !error.retry_after ? 2 * max_model_retries : max_model_retries;
     if (!patient && (++counted > most_retries || delay > longest_unattended_wait)) return reply;
     if (on_retry) on_retry();
-    agent.emit(event::Retry{attempt, delay, error.message});
+    agent.emit(event::Retry{attempt, delay, error.message, lasts});
     const Millis wait = attempt > max_model_retries ? std::max(delay, Millis(1000)) : delay;
     if (!sleep_until(after(wait), cancel)) return std::unexpected(ModelError{Kind::cancelled, "Cancelled."});
   }

@@ -19,6 +19,7 @@ class SessionLog {
   // `entry` is a JSON object as text; the log adds `id` and `parent`. What cannot be written now is kept and written
   // by a later append or flush, so an error means "not on disk yet".
   virtual Result<> append(std::string_view entry) = 0;
+  virtual std::string latest_id() const = 0;
   virtual Result<> flush() = 0;
   // Flushes, and waits for the disk.
   virtual Result<> sync() = 0;

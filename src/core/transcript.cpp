@@ -49,6 +49,8 @@ Result<> Transcript::load() {
 // An entry of a type that is not known here is passed over.
 void Transcript::apply(const Json& entry) {
   const std::string& type = text_at(entry, "type");
+  if (type == "user")
+    now_.prompts.push_back({entry.contains("id") ? text_at(entry, "id") : log_->latest_id(), text_at(entry, "text")});
   if (auto message = message_from(entry, *log_)) {
     count(usage_from(entry));
     if (message->role == Role::tool && !now_.history.awaits(message->call_id) && !flag_at(entry, "direct")) {
@@ -258,14 +260,9 @@ Result<std::string> Transcript::original(const std::string& call_id) {
   return std::move(*text);
 }
 
-std::vector<Transcript::Prompt> Transcript::prompts() {
-  std::vector<Prompt> prompts;
-  const auto take = [&](const Json& entry) {
-    if (text_at(entry, "type") == "user") prompts.push_back({text_at(entry, "id"), text_at(entry, "text")});
-  };
+std::vector<Transcript::Prompt> Transcript::prompts() const {
   const Lock lock(mutex_);
-  (void)log_->replay(take, R"("type":"user")");  // an unreadable log has no prompts to offer
-  return prompts;
+  return now_.prompts;
 }
 
 Result<> Transcript::rewind(const std::string& entry_id) {

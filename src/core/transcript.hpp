@@ -64,7 +64,7 @@ class Transcript {
     std::string text;
   };
   // All that the person said on the way here, also before compactions.
-  std::vector<Prompt> prompts();
+  std::vector<Prompt> prompts() const;
   // Goes back to just before that prompt. Nothing leaves the log.
   Result<> rewind(const std::string& entry_id);
 
@@ -73,6 +73,7 @@ class Transcript {
   struct Projection {
     std::shared_ptr<const Prefix> prefix;
     History history;
+    std::vector<Prompt> prompts;
     std::map<std::string, Json, std::less<>> state;
     std::string model;
     Usage usage;

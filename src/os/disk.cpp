@@ -47,6 +47,17 @@ void remove_file(const Path& path) {
   std::filesystem::remove(path, ignored);
 }
 
+void remove_tree(const Path& path) {
+  namespace fs = std::filesystem;
+  std::error_code failed;
+  fs::remove_all(path, failed);
+  if (!failed) return;
+  for (fs::recursive_directory_iterator entry(path, failed); !failed && entry != end(entry); entry.increment(failed)) {
+    if (fs::is_directory(entry->symlink_status(failed))) fs::permissions(*entry, fs::perms::owner_all, failed);
+  }
+  fs::remove_all(path, failed);
+}
+
 bool is_deleted(int fd) {
   struct stat status{};
   return ::fstat(fd, &status) == 0 && status.st_nlink == 0;

@@ -22,6 +22,8 @@ Result<> move_file(const Path& from, const Path& to);
 Result<> exchange(const Path& one, const Path& other);
 // Does nothing when it cannot.
 void remove_file(const Path& path);
+// The same for a folder with all that it holds, also where that is read-only, as Go leaves its modules.
+void remove_tree(const Path& path);
 // Whether an open file or folder has no name any more.
 bool is_deleted(int fd);
 

@@ -71,6 +71,16 @@ void SessionEnvironment::apply(Variables& variables) const {
   for (const auto& [name, value] : added_) variables[name] = value;
 }
 
+void SessionEnvironment::add(const Variables& more) {
+  const Lock lock(mutex_);
+  for (const auto& [name, value] : more) added_[name] = value;
+}
+
+Path own_program() {
+  std::error_code unknown;
+  return std::filesystem::read_symlink("/proc/self/exe", unknown);
+}
+
 Variables child_environment(const Variables& changes, const SessionEnvironment* session) {
   Variables variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {

@@ -21,6 +21,8 @@ Path home_folder();
 Path config_folder();
 Path data_folder();
 Path cache_folder();
+// The file that this process runs.
+Path own_program();
 // Expands a leading `~/`.
 Path expand_home(std::string_view path);
 
@@ -29,6 +31,7 @@ class SessionEnvironment {
  public:
   // `withheld` names the variables that hold its keys. A server's entry may still ask for one of the `nameable`.
   void set(std::vector<std::string> withheld, std::vector<std::string> nameable, Variables added);
+  void add(const Variables& more);
   std::vector<std::string> withheld() const;
   bool may_be_named(std::string_view name) const;
   void apply(Variables& variables) const;

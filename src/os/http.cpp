@@ -338,6 +338,13 @@ Result<HttpHead> logged_stream(const HttpRequest& request, const HttpReceiver& r
 
 }  // namespace
 
+std::optional<Millis> HttpHead::retry_after() const {
+  if (const auto millis = parse_number(header("retry-after-ms"))) return from_seconds(*millis / 1000);
+  const std::string after(header("retry-after"));
+  if (const auto seconds = parse_number(after)) return from_seconds(*seconds);
+  return after.empty() ? std::nullopt : time_until_http_date(after);
+}
+
 std::string_view HttpHead::header(std::string_view lower_case_name) const {
   const auto found = headers.find(lower_case_name);
   return found == headers.end() ? std::string_view() : found->second;

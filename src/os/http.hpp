@@ -68,6 +68,8 @@ struct HttpHead {
 
   bool ok() const { return status >= 200 && status < 300; }
   std::string_view header(std::string_view lower_case_name) const;
+  // How long the server wants a client to wait; nothing when it does not say.
+  std::optional<Millis> retry_after() const;
 };
 
 struct HttpReceiver {

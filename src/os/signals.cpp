@@ -21,6 +21,14 @@ const WakeSignal& interrupt_bell() {
 }
 
 Impatience interrupt_impatience;
+std::atomic<int> open_repairs = 0;
+
+// A sanitizer makes everything slower.
+#ifdef ADZE_SANITIZED
+constexpr Millis time_to_end(15'000);
+#else
+constexpr Millis time_to_end(1800);
+#endif
 
 void on_interrupt(int /*signal*/) {
   if (interrupt_impatience.insists()) ::_exit(130);
@@ -41,11 +49,23 @@ void prepare_process() {
   ::mallopt(M_ARENA_MAX, 4);  // an arena for each thread would keep each thread's peak
 }
 
+Repair::Repair() { ++open_repairs; }
+Repair::~Repair() { --open_repairs; }
+
 Interrupts::Interrupts() {
   interrupt_bell().clear();
   interrupt_impatience.reset();
   listener_ = std::jthread([this](const Cancel& leaving) {
-    if (wait_readable(interrupt_bell().fd(), never, leaving) == Woke::ready) source_.request_stop();
+    if (wait_readable(interrupt_bell().fd(), never, leaving) != Woke::ready) return;
+    const std::jthread last_resort([](const Cancel& ended) {
+      bool was_repairing = false;
+      for (Millis wait = time_to_end; sleep_until(after(wait), ended); wait = Millis(500)) {
+        if (open_repairs == 0 && !std::exchange(was_repairing, false)) ::_exit(130);
+        was_repairing = open_repairs > 0;
+      }
+    });
+    source_.request_stop();
+    sleep_until(never, leaving);
   });
   for (const int number : interrupting_signals) {
     // nohup asks for SIGHUP to stay ignored.

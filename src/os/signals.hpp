@@ -13,7 +13,7 @@ namespace adze::os {
 void prepare_process();
 
 // While it lives, SIGINT, SIGTERM and SIGHUP cancel its token, and a later one ends adze at once (see impatience.hpp).
-// One at a time.
+// So does the first, after 1.8 s: a peer may hang anywhere, and a kill loses nothing. One at a time.
 class Interrupts {
  public:
   Interrupts();
@@ -26,6 +26,15 @@ class Interrupts {
  private:
   std::stop_source source_;
   std::jthread listener_;
+};
+
+// While it lives, one signal does not end adze: for putting back what is public, which no later run would do by itself.
+class Repair {
+ public:
+  Repair();
+  Repair(const Repair&) = delete;
+  Repair& operator=(const Repair&) = delete;
+  ~Repair();
 };
 
 }  // namespace adze::os

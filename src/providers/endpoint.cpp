@@ -1,7 +1,5 @@
 #include "providers/endpoint.hpp"
 
-#include "base/json_limit.hpp"
-
 namespace adze {
 
 os::HttpRequest Endpoint::request_to(const std::string& url, std::string_view body) const {
@@ -25,7 +23,6 @@ Result<Json> ask_server(const Endpoint& endpoint, const std::string& url, const 
   if (response.status == 401 || response.status == 403)
     return fail(Code::denied, "HTTP {}. {}", response.status, endpoint.credentials->origin());
   if (!response.ok()) return fail(Code::failed, "HTTP {}", response.status);
-  TRY(limit_values(response.body));
   return parse_json(response.body);
 }
 

@@ -12,8 +12,8 @@ using ErrorKind = ModelError::Kind;
 
 ModelError meaning_of(int status, const std::string& body) {
   constexpr auto kind_names =
-      std::to_array<std::string_view>({"retryable", "throttled", "overloaded", "overflow", "too_large", "gone", "auth",
-                                       "quota", "bad_image", "bad_reasoning", "refused"});
+      std::to_array<std::string_view>({"retryable", "throttled", "overloaded", "overflow", "too_large", "gone",
+                                       "declined", "auth", "quota", "bad_image", "bad_reasoning", "refused"});
   static_assert(kind_names.size() == std::to_underlying(ErrorKind::cancelled));
   const std::string lower = ascii_lower(head_of(body, 16'384));
   ModelError error;
@@ -59,13 +59,6 @@ std::optional<Millis> delay_in_body(std::string_view body) {
   return seconds ? std::optional(from_seconds(*seconds)) : std::nullopt;
 }
 
-std::optional<Millis> delay_in_headers(const os::HttpHead& head) {
-  if (const auto millis = parse_number(head.header("retry-after-ms"))) return from_seconds(*millis / 1000);
-  const std::string after(head.header("retry-after"));
-  if (const auto seconds = parse_number(after)) return from_seconds(*seconds);
-  return after.empty() ? std::nullopt : os::time_until_http_date(after);
-}
-
 }  // namespace
 
 ModelError error_of_response(const os::HttpHead& head, std::string_view body) {
@@ -75,7 +68,7 @@ ModelError error_of_response(const os::HttpHead& head, std::string_view body) {
       outer.is_null() ? excerpt(body, 300) : words_of(outer.contains("error") ? outer["error"] : outer);
   ModelError error = meaning_of(head.status, std::string(body));
   error.message = fmt::format("HTTP {}{}{}", head.status, words.empty() ? "" : ": ", words);
-  error.retry_after = delay_in_headers(head);
+  error.retry_after = head.retry_after();
   if (!error.retry_after) error.retry_after = delay_in_body(body);
   if (!head.header("location").empty())
     error.message += fmt::format(" (it points to {})", excerpt(head.header("location"), 200));

@@ -31,8 +31,8 @@ ModelResult<Stop> stop_named(std::string_view reason) {
   if (const auto* row = std::ranges::find(rows, lower, &Row::first); row != rows.end()) return row->second;
   using Kind = ModelError::Kind;
   if (lower == "content_filter")
-    return std::unexpected(ModelError{Kind::refused, "The content filter stopped the reply."});
-  if (lower == "refusal") return std::unexpected(ModelError{Kind::refused, "The model declined to go on."});
+    return std::unexpected(ModelError{Kind::declined, "The content filter stopped the reply."});
+  if (lower == "refusal") return std::unexpected(ModelError{Kind::declined, "The model declined to go on."});
   return std::unexpected(ModelError{Kind::retryable, fmt::format("The reply ended with `{}`.", excerpt(reason, 300))});
 }
 

@@ -1,29 +1,9 @@
 #include "providers/stream_decoder.hpp"
 
-#include "base/json_limit.hpp"
 #include "base/text.hpp"
 #include "providers/errors.hpp"
 
 namespace adze {
-namespace {
-
-// JSON allows half a surrogate pair, and the parser does not. It becomes U+FFFD.
-std::string without_lone_surrogates(std::string json) {
-  const auto is_half = [&](std::size_t at, std::string_view digits) {
-    const std::string escape = ascii_lower(std::string_view(json).substr(at, 6));
-    return escape.size() == 6 && escape.starts_with("\\ud") && digits.contains(escape[3]);
-  };
-  for (std::size_t at = 0; (at = json.find('\\', at)) != std::string::npos; at += 2) {
-    if (is_half(at, "89ab") && is_half(at + 6, "cdef")) {
-      at += 6;
-    } else if (is_half(at, "89abcdef")) {
-      json.replace(at + 2, 4, "fffd");
-    }
-  }
-  return json;
-}
-
-}  // namespace
 
 ModelResult<> StreamDecoder::feed(std::string_view piece) {
   return explained(lines_.feed(piece, [this](std::string_view line) { return take_line(line); }));
@@ -40,7 +20,7 @@ ModelResult<Reply> StreamDecoder::finish() {
 }
 
 ModelResult<Reply> StreamDecoder::take_whole() {
-  const Json whole = limit_values(stray_) ? parse_json(to_utf8(stray_)).value_or(Json()) : Json();
+  const Json whole = parse_json(to_utf8(stray_)).value_or(Json());
   if (const Json& error = at(whole, "error"); !error.empty()) return std::unexpected(error_of_event(error));
   TRY(builder_->take_whole(whole));
   if (builder_->complete()) return builder_->finish();
@@ -53,36 +33,32 @@ Result<> StreamDecoder::take_line(std::string_view line) {
   line = without_mark(line);
   const bool whole_event = !event_stream_ && line.starts_with('{');
   if (whole_event) {
-    data_ = line;
-  } else if (event_stream_ && line.starts_with("data:")) {
-    data_.append(line.substr(5)).append("\n");
-  } else if (line.starts_with("event:")) {
-    named_error_ = trim(line.substr(6)) == "error";
-  } else if (!line.starts_with(':') && !line.starts_with("id:") && !line.starts_with("retry:")) {
+    event_.data = line;
+  } else if (!event_stream_ || !event_.take(line)) {
     if (stray_.size() < 4096 || stray_.starts_with('{')) stray_ += line;
   }
   if (line.empty() || whole_event) {
     if (auto taken = take_event(); !taken) error_ = taken.error();
   }
   if (error_) return fail(Code::failed, "{}", error_->message);
-  if (std::max({data_.size(), stray_.size(), builder_->progress()}) > max_message_bytes)
+  if (std::max({event_.data.size(), stray_.size(), builder_->progress()}) > max_message_bytes)
     return fail(Code::too_large, "");
   return {};
 }
 
 ModelResult<> StreamDecoder::take_event() {
-  const std::string data = to_utf8(std::exchange(data_, {}));
-  const bool named_error = std::exchange(named_error_, false);
+  const std::string data = to_utf8(std::exchange(event_.data, {}));
+  const bool named_error = std::exchange(event_.type, {}) == "error";
   if (trim(data) == "[DONE]") builder_->take_done();
   if (trim(data).empty() || trim(data) == "[DONE]") return {};
   any_event_ = true;
-  if (const auto fits = limit_values(data); !fits) {
-    return std::unexpected(ModelError{ModelError::Kind::refused, "The reply is too large. " + fits.error().message});
-  }
   auto event = parse_json(data);
+  if (!event && event.error().code == Code::too_large) {
+    return std::unexpected(
+        ModelError{ModelError::Kind::refused, fmt::format("The reply is too large: {}.", event.error().message)});
+  }
   // Words may lose a character, but a call is never repaired.
-  if (!event && !data.contains("arguments") && !data.contains("partial_json"))
-    event = parse_json(without_lone_surrogates(data));
+  if (!event && !data.contains("arguments") && !data.contains("partial_json")) event = parse_json(mended_json(data));
   if (!event && named_error) return std::unexpected(error_of_event(trim(data)));
   if (!event)
     return std::unexpected(

@@ -25,9 +25,8 @@ class StreamDecoder {
   bool event_stream_;
   std::unique_ptr<ReplyBuilder> builder_;
   LineSplitter lines_{max_message_bytes, LineSplitter::LoneReturn::ends_line};
-  std::string data_;          // of the event so far
-  std::string stray_;         // what was no part of any event: all of it where it may be a whole reply, else its start
-  bool named_error_ = false;  // the event so far has the name `error`
+  EventFields event_;
+  std::string stray_;  // what was no part of any event: all of it where it may be a whole reply, else its start
   bool any_event_ = false;
   std::optional<ModelError> error_;
 };

@@ -2,7 +2,6 @@
 
 #include <charconv>
 
-#include "base/json_limit.hpp"
 #include "base/text.hpp"
 
 namespace adze::rpc {
@@ -38,13 +37,6 @@ Message message_of(Json value) {
   return {.kind = Message::Kind::response, .id = std::move(id), .answer = std::move(value["result"])};
 }
 
-// The code unit of a `\uXXXX` at the start of the text, or 0.
-unsigned escaped_unit(std::string_view text) {
-  unsigned unit = 0;
-  if (text.size() >= 6 && text.starts_with("\\u")) std::from_chars(text.data() + 2, text.data() + 6, unit, 16);
-  return unit;
-}
-
 }  // namespace
 
 std::unexpected<Fault> refuse(const Error& error) {
@@ -63,8 +55,9 @@ Packet invalid_packet(std::int64_t code, std::string why) {
 }
 
 Packet parse_packet(std::string_view text) {
-  if (const auto fits = limit_values(text); !fits) return invalid_packet(Fault::invalid_request, fits.error().message);
   auto value = parse_json(text);
+  if (!value && value.error().code == Code::too_large)
+    return invalid_packet(Fault::invalid_request, fmt::format("The message is too large: {}.", value.error().message));
   if (!value) return invalid_packet(Fault::parse_error, fmt::format("It is not JSON: {}.", value.error().message));
   Packet packet{.batch = value->is_array()};
   if (!packet.batch) {
@@ -102,20 +95,6 @@ std::string response_text(const Json& id, const Answer& answer) {
   if (!answer.error().data.is_null()) error["data"] = answer.error().data;
   splice_member(text, "error", dump(error));
   return text;
-}
-
-std::string mended_json(std::string_view text) {
-  std::string mended = to_utf8(std::string(text));
-  const auto half_at = [&](std::size_t at) { return escaped_unit(std::string_view(mended).substr(at)) & 0xFC00U; };
-  for (std::size_t at = 0; (at = mended.find('\\', at)) != std::string::npos; at += 2) {
-    const unsigned half = half_at(at);
-    if (half == 0xD800 && half_at(at + 6) == 0xDC00) {
-      at += 10;
-    } else if (half == 0xD800 || half == 0xDC00) {
-      mended.replace(at + 2, 4, "fffd");
-    }
-  }
-  return mended;
 }
 
 }  // namespace adze::rpc

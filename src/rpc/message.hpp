@@ -51,8 +51,4 @@ std::string request_text(const Json& id, std::string_view method, const Json& pa
 std::string notification_text(std::string_view method, const Json& params);
 std::string response_text(const Json& id, const Answer& answer);
 
-// Bytes that are not UTF-8 and escaped halves of surrogate pairs, which no JSON parser need take, become U+FFFD.
-// Servers send them when they cut a string short.
-std::string mended_json(std::string_view text);
-
 }  // namespace adze::rpc

@@ -90,7 +90,7 @@ void Peer::handle(const Message& request, const std::shared_ptr<Replies>& replie
   Handling handling = handlers_.on_request(request);
   if (!handling.job) return replies->add(request.id, handling.answer);
   const Lock lock(mutex_);
-  if (closed_) return;
+  if (closed_ || (handlers_.sending_waits && tasks_.size() >= most_tasks)) return;
   if (tasks_.size() >= most_tasks) return replies->add(request.id, refuse(Fault::internal, "Too many open requests."));
   try {
     if (workers_.size() <= tasks_.size() && workers_.size() < most_workers) {

@@ -29,6 +29,7 @@ class Peer {
     std::function<Handling(const Message&)> on_request;
     std::function<void(const Message&)> on_notification;
     std::function<void(std::string text, const Cancel&)> send;
+    bool sending_waits = false;  // for the other end, so a flood of requests is dropped and not refused
   };
 
   // A request of this end. Its owner sends it, under `id()`.

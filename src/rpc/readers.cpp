@@ -60,35 +60,19 @@ Result<> EventReader::feed(std::string_view piece) {
 
 void EventReader::restart() {
   lines_ = LineSplitter(limit_, LineSplitter::LoneReturn::ends_line);
-  type_.clear();
-  data_.clear();
-  id_ = last_id_;
+  event_ = {.id = last_id_, .retry = event_.retry};
 }
 
 Result<> EventReader::take_line(std::string_view line) {
   line = without_mark(line);
-  if (line.empty()) {
-    last_id_ = id_;
-    const std::string type = std::exchange(type_, {});
-    const std::string data = std::exchange(data_, {});
-    if ((type.empty() || type == "message") && !trim(data).empty()) on_data_(data);
-    return {};
-  }
-  const std::string_view field = line.substr(0, line.find(':'));
-  std::string_view value = line.substr(std::min(field.size() + 1, line.size()));
-  if (value.starts_with(' ')) value.remove_prefix(1);
-  if (field == "data") {
-    if (data_.size() + value.size() > limit_) {
-      return fail(Code::too_large, "An event is larger than the limit of {}.", byte_size(limit_));
-    }
-    data_.append(value).append("\n");
-  } else if (field == "event") {
-    type_ = value;
-  } else if (field == "id" && !value.contains('\0')) {
-    id_ = value;
-  } else if (const auto delay = parse_integer(value); field == "retry" && delay) {
-    retry_ = Millis(std::clamp<std::int64_t>(*delay, 50, 3'600'000));
-  }
+  event_.take(line);
+  if (event_.data.size() > limit_ + 1)
+    return fail(Code::too_large, "An event is larger than the limit of {}.", byte_size(limit_));
+  if (!line.empty()) return {};
+  last_id_ = event_.id;
+  const std::string type = std::exchange(event_.type, {});
+  const std::string data = std::exchange(event_.data, {});
+  if ((type.empty() || type == "message") && !trim(data).empty()) on_data_(data);
   return {};
 }
 

@@ -63,7 +63,7 @@ class EventReader {
 
   const std::string& last_id() const { return last_id_; }
   // How long the server wants a client to wait before it connects again.
-  Millis retry() const { return retry_; }
+  Millis retry() const { return Millis(std::clamp<std::int64_t>(event_.retry.value_or(1000), 50, 3'600'000)); }
 
  private:
   Result<> take_line(std::string_view line);
@@ -71,11 +71,8 @@ class EventReader {
   OnData on_data_;
   std::size_t limit_;
   LineSplitter lines_;
-  std::string type_;
-  std::string data_;
-  std::string id_;
+  EventFields event_;
   std::string last_id_;  // of a whole event
-  Millis retry_{1000};
 };
 
 }  // namespace adze::rpc

@@ -30,6 +30,7 @@ class FileLog final : public SessionLog {
     return flush();
   }
 
+  std::string latest_id() const override { return head_; }
   Result<> flush() override { return explained(write_out()); }
 
   Result<> sync() override {

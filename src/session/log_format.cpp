@@ -86,7 +86,7 @@ void drop_fragile_parts(Json& entry) {
 std::string_view salvage(std::string_view record) {
   for (int tries = 0; tries < 3 && !record.empty(); ++tries) {
     record = record.substr(0, record.substr(0, record.size() - 1).rfind('}') + 1);
-    if (parse_json(record)) break;
+    if (parse_json(record, SIZE_MAX)) break;
   }
   return record;
 }
@@ -161,11 +161,11 @@ Result<Scan> scan(const Source& source, std::string_view holding, const std::fun
       tree.damaged[number] = true;
       return;
     }
-    auto entry = parse_json(record);
+    auto entry = parse_json(record, SIZE_MAX);
     if (!entry) {
       tree.damaged[number] = true;
       record = salvage(record);
-      entry = parse_json(record);
+      entry = parse_json(record, SIZE_MAX);
     }
     if (!entry) return;
     if (is_altered(record)) {

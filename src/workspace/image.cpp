@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/allowance.hpp"
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 
@@ -15,7 +16,7 @@ namespace adze {
 namespace {
 
 constexpr int max_image_side = 2000;
-constexpr std::int64_t max_image_pixels = 100'000'000;
+constexpr std::uint64_t max_decoding_bytes = std::uint64_t{400} << 20;
 constexpr std::size_t max_sent_image_bytes = 3'750'000;  // 5 MB as base64
 
 struct Bitmap {
@@ -48,36 +49,66 @@ bool has_its_end(std::string_view bytes, std::string_view type) {
   return type != "image/gif" || gif_has_trailer(bytes);
 }
 
-// Zero where the header is missing or damaged.
-int png_side(std::string_view bytes, std::size_t offset) {
-  if (bytes.size() < 24 || bytes.substr(12, 4) != "IHDR") return 0;
-  std::uint32_t side = 0;
-  for (const unsigned char byte : bytes.substr(offset, 4)) side = side << 8 | byte;
-  return std::max(static_cast<int>(side), 0);
+// Zero for a number that is too large.
+int big_endian_at(std::string_view bytes, std::size_t offset) {
+  std::uint32_t number = 0;
+  for (const unsigned char byte : bytes.substr(offset, 4)) number = number << 8 | byte;
+  return std::max(static_cast<int>(number), 0);
 }
 
-Result<Bitmap> decode_image(std::string_view bytes, std::string_view type) {
+// The decoder would take all that the data inflates to, however few pixels the header names.
+bool inflates_within(std::string_view png, std::size_t most) {
+  constexpr std::size_t best_ratio = 1032;  // of deflate
+  if (png.size() * best_ratio <= most + (std::size_t{32} << 20)) return true;
+  std::string data;
+  for (std::size_t at = 8; at + 12 <= png.size();) {
+    const auto size = static_cast<std::size_t>(big_endian_at(png, at));
+    if (png.substr(at + 4, 4) == "CgBI") return false;  // Apple's variant, which no provider takes
+    if (png.substr(at + 4, 4) == "IEND") break;
+    if (png.substr(at + 4, 4) == "IDAT") data += png.substr(at + 8, size);
+    at += 12 + size;
+  }
+  const auto room = std::make_unique_for_overwrite<char[]>(most);
+  return stbi_zlib_decode_buffer(room.get(), static_cast<int>(most), data.data(), static_cast<int>(data.size())) >= 0;
+}
+
+// Its size alone, from its header.
+Result<Bitmap> measure_image(std::string_view bytes, std::string_view type) {
   const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
-  const int size = static_cast<int>(bytes.size());
   Bitmap bitmap;
   WebPBitstreamFeatures webp{};
   if (type == "image/png") {
     // stb tells no size where it finds that too large.
-    bitmap = {png_side(bytes, 16), png_side(bytes, 20)};
+    if (bytes.size() > 25 && bytes.substr(12, 4) == "IHDR")
+      bitmap = {big_endian_at(bytes, 16), big_endian_at(bytes, 20)};
   } else if (type != "image/webp") {
-    stbi_info_from_memory(data, size, &bitmap.width, &bitmap.height, &bitmap.channels);
+    stbi_info_from_memory(data, static_cast<int>(bytes.size()), &bitmap.width, &bitmap.height, &bitmap.channels);
   } else if (WebPGetFeatures(data, bytes.size(), &webp) == VP8_STATUS_OK) {
     if (webp.has_animation != 0) return fail(Code::not_text, "It is an animated WebP. Convert one frame to PNG.");
     bitmap = {webp.width, webp.height, webp.has_alpha != 0 ? 4 : 3};
   }
-  if (std::int64_t{bitmap.width} * bitmap.height > max_image_pixels) {
-    return fail(Code::too_large, "The image has {}x{} pixels; the limit is {} million.", bitmap.width, bitmap.height,
-                max_image_pixels / 1'000'000);
-  }
+  return bitmap;
+}
+
+// What the decoders hold at their peak.
+std::uint64_t bytes_for_a_pixel(std::string_view bytes, std::string_view type) {
+  if (type == "image/png") return bytes.size() > 28 ? (bytes[24] == 16 ? 2 : 1) * (bytes[28] == 0 ? 8 : 12) : 8;
+  if (type != "image/jpeg") return 9;
+  // In compressed data each byte FF is followed by a zero, so this is the mark of a progressive file.
+  return bytes.contains("\xFF\xC2") ? 12 : 6;
+}
+
+Result<Bitmap> decode_image(std::string_view bytes, std::string_view type, Bitmap bitmap) {
+  const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
+  const int size = static_cast<int>(bytes.size());
+  const auto fits_its_header = [&] {
+    const std::size_t row = (bytes[24] == 16 ? 8 : 4) * static_cast<std::size_t>(bitmap.width) + 8;
+    return inflates_within(bytes, row * bitmap.height + 65536);
+  };
   if (type == "image/webp") {
     const auto decode = bitmap.channels == 4 ? WebPDecodeRGBA : WebPDecodeRGB;
     bitmap.pixels = {decode(data, bytes.size(), nullptr, nullptr), WebPFree};
-  } else if (bitmap.width > 0 && has_its_end(bytes, type)) {
+  } else if (bitmap.width > 0 && has_its_end(bytes, type) && (type != "image/png" || fits_its_header())) {
     bitmap.channels = type == "image/jpeg" ? 3 : 4;
     bitmap.pixels.reset(stbi_load_from_memory(data, size, &bitmap.width, &bitmap.height, nullptr, bitmap.channels));
     const char* reason = bitmap.pixels ? nullptr : stbi_failure_reason();
@@ -122,14 +153,23 @@ std::string_view image_type(std::string_view bytes) {
   return {};
 }
 
-Result<Image> image_from(std::string_view bytes) {
+Result<Image> image_from(std::string_view bytes, const Cancel& cancel) {
   const std::string_view type = image_type(bytes);
   if (type.empty()) return fail(Code::not_text, "It is no PNG, JPEG, GIF or WebP image.");
   if (bytes.size() > max_image_bytes) {
     return fail(Code::too_large, "The image has {}; the limit is {}.", byte_size(bytes.size()),
                 byte_size(max_image_bytes));
   }
-  const Bitmap bitmap = TRY(decode_image(bytes, type));
+  Bitmap size = TRY(measure_image(bytes, type));
+  const std::uint64_t pixels = std::int64_t{size.width} * size.height;
+  const std::uint64_t each = bytes_for_a_pixel(bytes, type);
+  if (pixels > max_decoding_bytes / each) {
+    return fail(Code::too_large,
+                "The image has {}x{} pixels; the limit for its kind is {} million. A command can scale it down.",
+                size.width, size.height, max_decoding_bytes / each / 1'000'000);
+  }
+  const Allowance::Share share = TRY(Allowance::take(pixels * each, cancel));
+  const Bitmap bitmap = TRY(decode_image(bytes, type, std::move(size)));
   const int side = std::max(bitmap.width, bitmap.height);
   if (side <= max_image_side && bytes.size() <= max_sent_image_bytes) return Image{std::string(type), to_base64(bytes)};
   const bool as_png = bitmap.channels == 4;

@@ -34,7 +34,7 @@ std::string picture_of(const Workspace& workspace) {
   std::ranges::sort(
       names, {}, [](std::string_view name) { return std::tuple(name.starts_with('.'), !name.ends_with('/'), name); });
 
-  std::string text = fmt::format("Workspace: {}{}.",
+  std::string text = fmt::format("You are inside the folder {}{}.",
                                  excerpt(escaped_name(workspace.root().filename().native()), longest_pictured_name),
                                  branch_in_words(workspace.root()));
   if (names.empty()) return listed ? text + " It is empty." : text;

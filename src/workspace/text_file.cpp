@@ -47,7 +47,7 @@ Encoding encoding_of(std::string_view start) {
   return Encoding::utf8;
 }
 
-bool TextFile::is_binary() const { return std::string_view(text).substr(0, 8192).contains('\0'); }
+bool TextFile::is_binary() const { return looks_binary(text); }
 
 bool TextFile::is_foreign() const { return !is_utf16(encoding) && !is_utf8(text); }
 

@@ -76,12 +76,14 @@ def test_a_file_keeps_its_url_under_another_file_name(adze, public):
 
 
 def test_a_url_that_cannot_stay_is_pointed_out_before_and_after(adze, public):
-    adze.sh("touch a.pdf b.pdf c.zip")
+    adze.sh("touch a.pdf b.pdf d.html; echo packed > c.zip")
     url = deploy(adze, "file", "a.pdf")
-    for path, lost in (("b.pdf", False), ("c.zip", True)):
+    for path, lost in (("b.pdf", False), ("c.zip", False), ("d.html", True)):
         action = ask_for(adze, "file", path)
         told = [adze.run("pending", verb, action).out for verb in ("show", "approve")]
         assert [f"links to {url} stop working" in text for text in told] == [lost, lost]
+        if path == "c.zip":
+            assert served(public, url) == served(public, url.replace(".pdf", ".zip")) == b"packed\n"
 
 
 def test_a_name_stays_text(adze, public):

@@ -24,6 +24,7 @@ def site(adze):
 def netlify(adze, site):
     with Netlify() as server:
         adze.env["NETLIFY_AUTH_TOKEN"] = server.TOKEN
+        adze.env["https_proxy"] = server.origin  # which refuses, so that the look at a new site stays on this machine
         turn_on(adze, netlify_api_url=server.origin + "/api/v1")
         yield server
 

@@ -136,6 +136,13 @@ def test_a_recalled_message_is_sent_once(adze, tmux, model, key):
     assert sent(model, 3).count("later on") == 1 and "later on please" in sent(model, 3)
 
 
+def test_an_attached_file_can_be_edited_at_once(adze, model):
+    adze.write("a.txt", "ant\n")
+    model.script = [call("edit_file", path="a.txt", old="ant", new="bee"), Say("Done.")]
+    adze.run(*model.flags, "--yolo", "-p", "change @a.txt")
+    assert (adze.work / "a.txt").read_text() == "bee\n"
+
+
 def test_rebinding_vim_and_a_backslash(adze, tmux, model):
     adze.settings('terminal.vim = true\nterminal.keys.send = ["ctrl-x", "enter"]')
     model.script.append(Say("Read."))

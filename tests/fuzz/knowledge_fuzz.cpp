@@ -9,6 +9,7 @@
 #include "hosts/terminal/slash/slash.hpp"
 #include "os/http.hpp"
 #include "policy/rule.hpp"
+#include "session/file_log.hpp"
 #include "support/scratch.hpp"
 #include "tools/mcp/config.hpp"
 #include "tools/media/file.hpp"
@@ -59,7 +60,9 @@ void read_as_typed(const std::string& text) {
   (void)terminal::parse_slash(text, nullptr);
   static const FolderSet folders(Workspace::open(project_folder().write("a b", "text").parent_path()).value());
   const std::string prompt = replace_all(text, "/", "");  // so that it names no file elsewhere
-  require(with_attachments(prompt, folders, Mentioner::person, [](const event::Notice&) {}).text.starts_with(prompt),
+  const auto transcript = Transcript::open(scratch_log()).value();
+  require(with_attachments(prompt, folders, Seen(*transcript), Mentioner::person, [](const event::Notice&) {})
+              .text.starts_with(prompt),
           "files follow the prompt");
   for (const std::string_view piece : media::split_text(text, 20)) {
     require(count_characters(piece) <= 20, "a piece of speech is short");

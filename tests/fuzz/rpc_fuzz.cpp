@@ -46,7 +46,7 @@ void read_rpc(std::string_view input) {
   require(texts == rpc_texts(input, 1 + input.size() % 7), "the cuts between pieces do not matter");
   for (const std::string& text : texts) {
     require(text.size() <= rpc_limit + 1, "no message is past the limit");
-    const std::string mended = rpc::mended_json(text);
+    const std::string mended = mended_json(text);
     require(mended == text || !parse_json(text) || text.contains('\0'), "sound JSON needs no mending");
     const rpc::Packet packet = rpc::parse_packet(mended);
     require(!packet.messages.empty(), "each text gives a message");

@@ -44,13 +44,15 @@ Result<int> show_session(const Invocation& invocation, Console& console) {
   const Path output = invocation.value("output");
   std::string format = ascii_lower(invocation.value("format"));
   if (format.empty()) format = ascii_lower(output.extension().native()).starts_with(".htm") ? "html" : "markdown";
-  if (format != "html" && format != "markdown" && format != "md") {
-    return fail(Code::invalid_arguments, "--format takes markdown or html, not `{}`.", excerpt(format, 40));
+  if (format != "html" && format != "markdown" && format != "md" && format != "atif") {
+    return fail(Code::invalid_arguments, "--format takes markdown, html or atif, not `{}`.", excerpt(format, 40));
   }
   const auto log =
       TRY(read_session(TRY(chosen_session(invocation)), [&](const std::string& text) { console.tell(text); }));
   std::string text;
-  if (invocation.has("json")) {
+  if (format == "atif") {
+    text = TRY(export_atif(*log));
+  } else if (invocation.has("json")) {
     Json entries = Json::array();
     TRY(log->replay([&](const Json& entry) { entries.push_back(entry); }, ""));
     text = dump(entries);
@@ -90,7 +92,7 @@ Subcommand sessions_command() {
           "List, show, export or delete sessions",
           run_sessions,
           {{"all", "", "List those of all workspaces, and those of `adze tool`"},
-           {"format", "FORMAT", "Export as markdown or html"},
+           {"format", "FORMAT", "Export as markdown, html or atif"},
            {"output", "FILE", "Export into this new file"}}};
 }
 

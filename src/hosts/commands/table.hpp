@@ -1,5 +1,5 @@
-// All subcommands. Each is defined in the file of its name, but `manual`, beside `completions`, and `diff`, beside
-// `undo`.
+// All subcommands. Each is defined in the file of its name, but `manual`, beside `completions`, `diff`, beside
+// `undo`, and `batch`, in hosts/batch.
 #pragma once
 
 #include "hosts/commands/command.hpp"
@@ -9,6 +9,7 @@ namespace adze {
 Subcommand acp_command();
 Subcommand agents_command();
 Subcommand auth_command();
+Subcommand batch_command();
 Subcommand completions_command();
 Subcommand deploys_command();
 Subcommand diff_command();

@@ -1,6 +1,5 @@
 // `adze tool`: one call, or a pipe of calls, without a model.
 #include "app/assemble.hpp"
-#include "base/json_limit.hpp"
 #include "base/text.hpp"
 #include "hosts/commands/table.hpp"
 #include "hosts/commands/unattended_host.hpp"
@@ -17,9 +16,12 @@ Json refusal_of_line(std::string_view why) {
 
 Json answer_line(std::string_view line, Agent& agent, const Cancel& cancel) {
   if (trim(without_mark(line)).empty()) return refusal_of_line("The line is empty.");
-  if (const auto fits = limit_values(line); !fits) return refusal_of_line(fits.error().message);
+
   const auto request = parse_json(line);
-  if (!request) return refusal_of_line(fmt::format("The line is not JSON: {}.", request.error().message));
+  if (!request)
+    return refusal_of_line(fmt::format("The line is {}: {}.",
+                                       request.error().code == Code::too_large ? "too large" : "not JSON",
+                                       request.error().message));
   if (!at(*request, "name").is_string()) return refusal_of_line("`name` is missing.");
   const Json& arguments = at(*request, "arguments");
   std::string text =

@@ -13,8 +13,6 @@
 namespace adze {
 namespace {
 
-constexpr int headless_steps = 200;
-
 Result<std::shared_ptr<OutputSchema>> load_output_schema(const Invocation& invocation) {
   if (!invocation.has("output-schema")) return nullptr;
   const std::string path = invocation.value("output-schema");
@@ -74,11 +72,7 @@ Result<TurnResult> run_prompt(HeadlessRun& run, const Invocation& invocation, Co
   if (limits.time) limits.time = std::chrono::ceil<Millis>(deadline - Clock::now());
 
   Agent& agent = run.runtime->agent();
-  reporter.begin({{"id", agent.context().transcript->session_id()},
-                  {"provider", agent.context().model->provider()},
-                  {"model", agent.context().model->name()},
-                  {"mode", name_of(agent.context().profile.mode_under(run.runtime->gate->mode()))},
-                  {"workspace", to_utf8(run.runtime->workspace().root())}});
+  reporter.begin(session_fields(*run.runtime));
   TurnResult turn = run_typed(*run.runtime, std::move(*prompt), limits, cancel);
   if (limits.cost_usd && turn.steps > 0 && !agent.context().meter->total().cost_usd) {
     notify("--max-cost had no effect: this model's price is not known. The setting `models` can give it.");
@@ -101,6 +95,15 @@ int tell_of_failure(const TurnResult& turn, const Invocation& invocation, Consol
 }
 
 }  // namespace
+
+Json session_fields(const Runtime& runtime) {
+  const AgentContext& agent = runtime.agent().context();
+  return {{"id", agent.transcript->session_id()},
+          {"provider", agent.model->provider()},
+          {"model", agent.model->name()},
+          {"mode", name_of(agent.profile.mode_under(runtime.gate->mode()))},
+          {"workspace", to_utf8(runtime.workspace().root())}};
+}
 
 Result<Limits> limits_from(const Invocation& invocation) {
   const auto read = [&](std::string_view flag, bool whole) -> Result<std::optional<double>> {

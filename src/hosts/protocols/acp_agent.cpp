@@ -1,6 +1,7 @@
 #include "hosts/protocols/acp_agent.hpp"
 
 #include "app/mode_help.hpp"
+#include "app/model_choice.hpp"
 #include "base/mutex.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
@@ -13,18 +14,29 @@ namespace adze::acp {
 namespace {
 
 rpc::Answer answer_with(Result<Json> result) {
+  constexpr std::int64_t needs_sign_in = -32000;
+  if (!result && (result.error().code == Code::denied || is_no_model(result.error())))
+    return rpc::refuse(needs_sign_in, result.error().message);
   if (!result) return rpc::refuse(result.error());
   return std::move(*result);
 }
 
-Json agent_greeting() {
+Json way_to_sign_in(bool has_terminal) {
+  Json way = {{"id", "key"},
+              {"name", "Store a provider's key"},
+              {"description", "Run `adze auth set PROVIDER` in a terminal."}};
+  if (has_terminal) way.update({{"type", "terminal"}, {"args", Json::array({"--login"})}});
+  return way;
+}
+
+Json agent_greeting(const Json& client) {
   Json can = {{"loadSession", true}};
   can["promptCapabilities"] = {{"image", true}, {"embeddedContext", true}};
   can["mcpCapabilities"]["http"] = true;
   for (const char* action : {"list", "resume", "close"}) can["sessionCapabilities"][action] = Json::object();
   return {{"protocolVersion", 1},
           {"agentCapabilities", can},
-          {"authMethods", Json::array()},
+          {"authMethods", Json::array({way_to_sign_in(flag_at(at(client, "auth"), "terminal"))})},
           {"agentInfo", mcp::own_info()}};
 }
 
@@ -95,14 +107,16 @@ class AcpAgent {
     const Json& params = request.params;
     if (method == "initialize") {
       editor_.shows_notices = !at(at(at(params, "clientCapabilities"), "session"), "notices").is_null();
-      return rpc::now(agent_greeting());
+      return rpc::now(agent_greeting(at(params, "clientCapabilities")));
     }
+    if (method == "authenticate") return rpc::now(Json::object());  // the next session looks for the key
     if (method == "session/new" || method == "session/load" || method == "session/resume") {
       return rpc::later([this, request](const Cancel& cancel) { return answer_with(open(request, cancel)); });
     }
     if (method == "session/list")
       return rpc::later([params](const Cancel&) { return answer_with(list_sessions(params)); });
-    if (method != "session/prompt" && method != "session/set_mode" && method != "session/close") {
+    if (method != "session/prompt" && method != "session/set_mode" && method != "session/set_config_option" &&
+        method != "session/close") {
       return rpc::now(rpc::refuse_method(method));
     }
 
@@ -111,6 +125,11 @@ class AcpAgent {
     if (!session)
       return rpc::now(rpc::refuse(rpc::Fault::not_found, fmt::format("No session `{}` is open.", excerpt(id, 80))));
     if (method == "session/prompt") return prompt(session, at(params, "prompt"));
+    if (method == "session/set_config_option") {
+      return rpc::later([session, params](const Cancel& cancel) {
+        return answer_with(session->set_option(text_at(params, "configId"), text_at(params, "value"), cancel));
+      });
+    }
     if (method == "session/set_mode") return rpc::now(set_mode(*session, text_at(params, "modeId")));
     return rpc::later([this, id](const Cancel&) {
       close(id);
@@ -137,13 +156,15 @@ class AcpAgent {
     if (!fresh) {
       if (id.empty()) return fail(Code::invalid_arguments, "`sessionId` is required.");
       close(id);
+      // A session in which nobody spoke was never stored. On this code an editor starts a new one.
+      if (const auto found = find_session(id); !found) return fail(Code::not_found, "{}", found.error().message);
       options.session = {SessionChoice::Which::by_id, id};
     } else if (options.session.which != SessionChoice::Which::none) {
       options.session = {};
     }
     const std::shared_ptr<Session> session = TRY(Session::open(editor_, std::move(options), cancel));
     if (request.method == "session/load") TRY(session->replay());
-    Json result = {{"modes", modes_with(session->gate().mode())}};
+    Json result = {{"modes", modes_with(session->gate().mode())}, {"configOptions", session->options(cancel)}};
     if (fresh) result["sessionId"] = session->id();
     const Lock lock(mutex_);
     sessions_[session->id()] = session;

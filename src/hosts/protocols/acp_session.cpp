@@ -1,6 +1,7 @@
 #include "hosts/protocols/acp_session.hpp"
 
 #include "app/assemble.hpp"
+#include "app/models.hpp"
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "core/attachments.hpp"
@@ -67,6 +68,50 @@ Result<> Session::replay() {
   return {};
 }
 
+Json Session::options(const Cancel& cancel) const {
+  Json modes = {{"id", "mode"},
+                {"name", "Mode"},
+                {"category", "mode"},
+                {"type", "select"},
+                {"currentValue", name_of(gate().mode())}};
+  for (const auto& [mode, about] : mode_help)
+    modes["options"].push_back({{"value", name_of(mode)}, {"name", name_of(mode)}, {"description", about}});
+
+  // A server is asked only where the catalogue does not know it, and a session does not wait long for that.
+  const std::shared_ptr<Model> model = chosen_model();
+  std::vector<std::string> names = catalogue_models(model->provider());
+  if (names.empty() && model->provider() != "local") {
+    const CancelScope briefly(cancel, after(Millis(1000)));
+    const auto listed = known_models(
+        runtime_->settings, {.provider = model->provider(), .notify = [](const std::string&) {}}, briefly.token());
+    for (const ListedModel& each : listed.value_or(std::vector<ListedModel>())) names.push_back(each.id);
+  }
+  if (std::ranges::count(names, model->name()) == 0) names.insert(names.begin(), model->name());
+  Json models = {
+      {"id", "model"}, {"name", "Model"}, {"category", "model"}, {"type", "select"}, {"currentValue", model->name()}};
+  for (const std::string& name : names) models["options"].push_back({{"value", name}, {"name", name}});
+  return Json::array({modes, models});
+}
+
+Result<Json> Session::set_option(const std::string& id, const std::string& value, const Cancel& cancel) {
+  if (const auto mode = mode_named(value); id == "mode" && mode) {
+    gate().set_mode(*mode);
+  } else if (id == "model" && !value.empty()) {
+    std::shared_ptr<Model> model = TRY(runtime_->model_named(value, cancel));
+    const Lock lock(mutex_);
+    next_model_ = std::move(model);
+  } else {
+    return fail(Code::invalid_arguments, "There is no option `{}` that takes `{}`.", excerpt(id, 40),
+                excerpt(value, 80));
+  }
+  return Json{{"configOptions", options(cancel)}};
+}
+
+std::shared_ptr<Model> Session::chosen_model() const {
+  const Lock lock(mutex_);
+  return next_model_ ? next_model_ : runtime_->model.load();
+}
+
 bool Session::claim_turn() {
   const Lock lock(mutex_);
   if (turn_) return false;
@@ -87,6 +132,7 @@ Result<Json> Session::run_turn(const Json& blocks, const Limits& limits, const C
   known_to_editor_ = true;
   std::vector<std::string> notices = std::exchange(early_notices_, {});
   lock.unlock();
+  if (const auto model = chosen_model(); model != runtime_->model.load()) runtime_->set_model(model);
   for (std::string& text : notices) notify(std::move(text));
 
   const std::stop_callback link(cancel, [&turn] { turn.request_stop(); });
@@ -100,7 +146,13 @@ Result<Json> Session::answer(const Json& blocks, const Limits& limits, const Can
   Message prompt = TRY(prompt_from(blocks, root_));
   const TurnResult turn = runtime_->agent().run_turn(std::move(prompt), limits, cancel);
   if (cancel.stop_requested()) return Json{{"stopReason", "cancelled"}};
-  if (turn.status == Status::error) return fail(Code::failed, "{}", turn.text);
+  if (turn.status == Status::error &&
+      (turn.model_failure ? turn.model_failure == ModelError::Kind::declined : turn.cut_off)) {
+    notify(turn.text);
+    return Json{{"stopReason", turn.model_failure ? "refusal" : "max_tokens"}};
+  }
+  if (turn.status == Status::error)
+    return fail(turn.model_failure == ModelError::Kind::auth ? Code::denied : Code::failed, "{}", turn.text);
   if (turn.status == Status::success) return Json{{"stopReason", "end_turn"}};
   notify(fmt::format("Stopped at the limit that --{} sets.", replace_all(name_of(turn.status), "_", "-")));
   return Json{{"stopReason", "max_turn_requests"}};

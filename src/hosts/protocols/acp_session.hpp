@@ -30,6 +30,10 @@ class Session final : public Host {
 
   // Shows the editor all that was said and done so far.
   Result<> replay();
+  // The mode and the model, as an editor offers them. A change of the model holds from the next turn.
+  Json options(const Cancel& cancel) const;
+  Result<Json> set_option(const std::string& id, const std::string& value, const Cancel& cancel);
+
   // False while a turn runs. After true, `run_turn` must follow.
   bool claim_turn();
   // Gives the result of `session/prompt`.
@@ -42,6 +46,7 @@ class Session final : public Host {
   Result<Answers> ask(const std::vector<Question>& questions, const Cancel& cancel) override;
 
  private:
+  std::shared_ptr<Model> chosen_model() const;
   Result<Json> answer(const Json& blocks, const Limits& limits, const Cancel& cancel);
   void update(std::string_view kind, Json fields) const;
   void say(std::string_view kind, std::string_view text) const;
@@ -63,7 +68,8 @@ class Session final : public Host {
   Path root_;
   std::atomic<bool> reply_shown_ = false;
 
-  Mutex mutex_;
+  mutable Mutex mutex_;
+  std::shared_ptr<Model> next_model_ GUARDED_BY(mutex_);
   std::optional<std::stop_source> turn_ GUARDED_BY(mutex_);
   bool known_to_editor_ GUARDED_BY(mutex_) = false;
   std::vector<std::string> early_notices_ GUARDED_BY(mutex_);

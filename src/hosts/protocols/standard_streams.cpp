@@ -13,7 +13,7 @@ rpc::Packet packet_of_client(std::string_view line) {
   rpc::Packet packet = rpc::parse_packet(line);
   rpc::Message& first = packet.messages.front();
   if (first.kind == rpc::Message::Kind::invalid && first.answer.error().code == rpc::Fault::parse_error) {
-    const rpc::Packet mended = rpc::parse_packet(rpc::mended_json(line));
+    const rpc::Packet mended = rpc::parse_packet(mended_json(line));
     if (!mended.batch && mended.messages.front().kind == rpc::Message::Kind::request)
       first.id = mended.messages.front().id;
   }

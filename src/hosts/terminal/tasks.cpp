@@ -47,7 +47,8 @@ void Tasks::submit(std::string text, Send send) {
   if (send == Send::afterwards || !in_turn_ || slash || text.starts_with('!'))
     return queued_.push_back(std::move(text));
   const auto tell = [this](event::Notice notice) { bridge_.on_event({"", std::move(notice)}); };
-  runtime->agent().context().inbox->post(with_attachments(text, runtime->folders(), Mentioner::person, tell));
+  runtime->agent().context().inbox->post(with_attachments(
+      text, runtime->folders(), Seen(*runtime->agent().context().transcript), Mentioner::person, tell));
   steering_.push_back(std::move(text));
 }
 

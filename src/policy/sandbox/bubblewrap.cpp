@@ -1,6 +1,7 @@
 // The sandbox on Linux.
 #include "base/bytes.hpp"
 #include "base/text.hpp"
+#include "os/disk.hpp"
 #include "os/run.hpp"
 #include "policy/sandbox/caches.hpp"
 #include "policy/sandbox/git/private_git.hpp"
@@ -18,19 +19,6 @@ namespace {
 constexpr std::string_view group_signals = "INT,TERM,QUIT";
 
 Path sandbox_folder() { return real_path(os::cache_folder()) / "sandbox"; }
-
-void remove_tree(const Path& folder) {
-  namespace fs = std::filesystem;
-  std::error_code error;  // what is left is tried again by a later session
-  fs::remove_all(folder, error);
-  if (!error) return;
-  // Go's modules and an overlay's own folder are not writable for their owner.
-  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    if (entry->symlink_status(error).type() == fs::file_type::directory)
-      fs::permissions(*entry, fs::perms::owner_all, error);
-  }
-  fs::remove_all(folder, error);
-}
 
 // What commands need even where it lies in /tmp or /run.
 void reveal_essentials(Mounts& mounts, const Workspace& workspace, bool network) {
@@ -53,7 +41,7 @@ class Bubblewrap final : public Sandbox {
     for (std::string& remark : settle().remarks) settings_.notify(std::move(remark));
     proxy_.reset();
     namespaces_.reset();
-    if (!temporary_.empty()) remove_tree(temporary_);
+    if (!temporary_.empty()) os::remove_tree(temporary_);
   }
 
   void take_over_git() override {
@@ -158,7 +146,7 @@ Result<> Bubblewrap::set_up(const Programs& found, const Cancel& cancel) {
   TRY(os::make_private_folders(all));
   const os::Fd turn = TRY(os::lock_file(sandbox_folder() / "lock", cancel));
   for (const Path& other : os::list_folder(all)) {
-    if (const auto held = os::lock_file(other / "lock", {}, Millis(0))) remove_tree(other);
+    if (const auto held = os::lock_file(other / "lock", {}, Millis(0))) os::remove_tree(other);
   }
   const Path own = all / random_hex(12);
   TRY(os::make_private_folders(own / "tmp"));

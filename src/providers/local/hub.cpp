@@ -4,7 +4,6 @@
 #include <map>
 
 #include "base/json.hpp"
-#include "base/json_limit.hpp"
 #include "base/text.hpp"
 #include "os/disk.hpp"
 #include "os/environment.hpp"
@@ -115,7 +114,6 @@ Result<std::vector<HubFile>> Hub::list(const std::string& repository, const Canc
   request.timeout = timeout;
   const os::HttpResponse response = TRY(os::http_fetch(request, max_message_bytes, cancel));
   if (!response.ok()) return refusal(*this, response.status);
-  TRY(limit_values(response.body));
   const Json listing = parse_json(response.body).value_or(Json());
   if (!listing.is_array()) return fail(Code::failed, "{} did not answer with a list of files.", endpoint);
 

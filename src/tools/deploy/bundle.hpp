@@ -31,8 +31,11 @@ struct Bundle {
   std::vector<std::string> warnings;  // for whoever approves it, and for the model
 
   std::uint64_t size() const { return files.empty() ? 0 : files.back().offset + files.back().size; }
-  // What the URL leads to: the one file, or the site's index.
-  std::string entry() const { return files.size() == 1 ? files.front().name : std::string(index_page); }
+  // What the URL leads to: the site's index, or else the first file.
+  std::string entry() const {
+    return files.empty() || std::ranges::count(files, index_page, &BundledFile::name) > 0 ? std::string(index_page)
+                                                                                          : files.front().name;
+  }
   os::FileSpan span_of(const BundledFile& file) const { return {content.get(), file.size, file.offset}; }
   // With the charset, where it is text in UTF-8.
   std::string content_type_of(const BundledFile& file) const;

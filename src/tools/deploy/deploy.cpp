@@ -35,6 +35,7 @@ Result<Publication> gather(const Setup& setup, const Json& arguments, const Canc
   publication.bundle = TRY(collect(setup.workspace, publication.mode, publication.path, publication.name, cancel));
   publication.destination = TRY(setup.destination);
   TRY(check_destination(publication));
+  if (publication.mode == "file") TRY(keep_earlier_url(publication));
   if (publication.destination.backend != "netlify") TRY(warn_of_rooted_urls(publication.bundle));
   if (setup.attended) TRY(open_backend(publication.destination, setup.find_key));
   return publication;

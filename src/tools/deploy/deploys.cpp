@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "os/environment.hpp"
+#include "os/url.hpp"
 #include "workspace/names.hpp"
 
 namespace adze::deploy {
@@ -50,7 +51,7 @@ std::string extent_of(const Bundle& bundle) {
   return fmt::format("{} ({})", counted(bundle.files.size(), "file"), byte_size(bundle.size()));
 }
 
-// Web servers know a file's type by its ending, so a file of another type cannot have the old one's URL.
+// A page is found by its folder and any other file by its name, so one cannot have the other's URL.
 void note_lost_url(const Publication& publication, std::vector<std::string>& lines) {
   const auto old = read_record(record_path(id_of(publication)));
   const auto last_part = [](const std::string& url) { return url.substr(url.rfind('/') + 1); };
@@ -102,6 +103,21 @@ std::vector<Record> list_deploys(const Warn& warn) {
   }
   std::ranges::sort(records, std::greater(), &Record::time);
   return records;
+}
+
+Result<> keep_earlier_url(Publication& publication) {
+  Bundle& bundle = publication.bundle;
+  const auto old = read_record(record_path(id_of(publication)));
+  const std::string name = old ? os::percent_decode(old->url.substr(old->url.rfind('/') + 1)) : "";
+  if (bundle.entry() == index_page || !check_name(name) || name == index_page || name == bundle.entry()) return {};
+  bundle.warnings.push_back(
+      fmt::format("The URL stays, but servers know a type by its ending. With its own, the file is at {}",
+                  expected_url(publication.destination, publication.name, bundle.entry())));
+  const BundledFile file = bundle.files.front();
+  std::string bytes(file.size, '\0');
+  TRY(os::read_at(bundle.content.get(), bytes, 0));
+  bundle.files = {{name, file.source, 0, file.size}, {file.name, file.source, file.size, file.size}};
+  return os::write_all(bundle.content.get(), bytes);
 }
 
 Result<> check_destination(const Publication& publication) {

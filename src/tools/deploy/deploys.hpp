@@ -31,6 +31,8 @@ Result<Json> read_stored(const Path& file);
 // The latest first. `warn` is told of each record that cannot be read.
 std::vector<Record> list_deploys(const Warn& warn);
 
+// A file with another ending than its earlier version is published under the earlier name too, so links keep working.
+Result<> keep_earlier_url(Publication& publication);
 // Why the destination cannot take it, as far as that shows without a request.
 Result<> check_destination(const Publication& publication);
 // For whoever approves it: the URL, what it replaces, and each file.

@@ -7,38 +7,16 @@
 #include <cctype>
 #include <memory>
 
+#include "base/html_tags.hpp"
 #include "base/result.hpp"
 #include "base/text.hpp"
 
 namespace adze::deploy {
 namespace {
 
-constexpr std::string_view html_spaces = " \t\n\f\r";
-
-// `count` may be npos.
-std::string_view take_bytes(std::string_view& rest, std::size_t count) {
-  const std::string_view taken = rest.substr(0, count);
-  rest.remove_prefix(taken.size());
-  return taken;
-}
-
 void skip_past(std::string_view& rest, std::string_view end) {
-  take_bytes(rest, rest.find(end));
-  take_bytes(rest, end.size());
-}
-
-Attribute take_attribute(std::string_view& rest) {
-  const char* start = rest.data();
-  Attribute attribute{ascii_lower(take_bytes(rest, rest.find_first_of(" \t\n\f\r/>=", 1)))};
-  if (const std::size_t next = rest.find_first_not_of(html_spaces); next != std::string::npos && rest[next] == '=') {
-    take_bytes(rest, rest.find_first_not_of(html_spaces, next + 1));
-    const bool quoted = rest.starts_with('"') || rest.starts_with('\'');
-    const std::string_view quote = take_bytes(rest, quoted ? 1 : 0);
-    attribute.value = without_references(take_bytes(rest, rest.find_first_of(quoted ? quote : " \t\n\f\r>")));
-    take_bytes(rest, quote.size());
-  }
-  attribute.whole = {start, rest.data()};
-  return attribute;
+  const std::size_t found = rest.find(end);
+  rest.remove_prefix(found == std::string_view::npos ? rest.size() : found + end.size());
 }
 
 bool holds_raw_text(const StartTag& tag) {
@@ -48,26 +26,14 @@ bool holds_raw_text(const StartTag& tag) {
   return !closed && std::ranges::count(names, tag.name) > 0;
 }
 
-std::size_t end_tag_offset(std::string_view text, std::string_view name) {
-  for (std::size_t offset = 0; (offset = text.find("</", offset)) != std::string::npos; offset += 2) {
-    const std::string_view next = text.substr(offset + 2, name.size() + 1);
-    if (ascii_lower(next.substr(0, next.find_first_of(" \t\n\f\r/>"))) == name) return offset;
-  }
-  return std::string::npos;
-}
-
 // `rest` starts at its `<`.
 StartTag take_start_tag(std::string_view& rest) {
-  const char* start = rest.data();
-  StartTag tag{ascii_lower(take_bytes(rest, rest.find_first_of(" \t\n\f\r/>")).substr(1))};
-  while (true) {
-    take_bytes(rest, rest.find_first_not_of(" \t\n\f\r/"));
-    if (rest.empty() || rest.starts_with('>')) break;
-    tag.attributes.push_back(take_attribute(rest));
-  }
-  take_bytes(rest, 1);
-  tag.whole = {start, rest.data()};
-  tag.raw_text = take_bytes(rest, holds_raw_text(tag) ? end_tag_offset(rest, tag.name) : 0);
+  std::vector<Attribute> attributes;
+  HtmlTag found = take_html_tag(rest, [&](HtmlAttribute each) {
+    attributes.push_back({std::move(each.name), without_references(each.value), each.whole});
+  });
+  StartTag tag{std::move(found.name), found.whole, std::move(attributes), rest.substr(0, 0)};
+  if (holds_raw_text(tag)) tag.raw_text = take_raw_text(rest, tag.name);
   return tag;
 }
 
@@ -85,11 +51,11 @@ std::string StartTag::value_of(std::string_view attribute) const {
 
 std::optional<StartTag> next_start_tag(std::string_view& rest) {
   while (true) {
-    take_bytes(rest, rest.find('<'));
+    rest.remove_prefix(std::min(rest.find('<'), rest.size()));
     if (rest.size() < 2) return std::nullopt;
     if (std::isalpha(static_cast<unsigned char>(rest[1])) != 0) return take_start_tag(rest);
     const bool comment = rest.starts_with("<!--");
-    take_bytes(rest, 1);
+    rest.remove_prefix(1);
     if (comment) skip_past(rest, "-->");
   }
 }

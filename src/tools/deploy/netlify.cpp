@@ -4,6 +4,7 @@
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
+#include "os/signals.hpp"
 #include "tools/deploy/transfer.hpp"
 
 namespace adze::deploy {
@@ -38,7 +39,13 @@ class NetlifyBackend final : public Backend {
     }
     const std::string& address = text_at(site, text_at(site, "ssl_url").empty() ? "url" : "ssl_url");
     const std::string entry = bundle.entry();
-    return Published{fmt::format("{}/{}", address, entry == index_page ? "" : os::percent_encode(entry))};
+    Published published{fmt::format("{}/{}", address, entry == index_page ? "" : os::percent_encode(entry))};
+    if (is_refused(published.url, cancel)) {
+      published.warning =
+          "Netlify refuses visitors at that URL. It makes the sites of new teams private: make this one public in its "
+          "settings there.";
+    }
+    return published;
   }
 
   Result<> remove(const std::string& name, const Cancel& cancel) override {
@@ -122,6 +129,7 @@ class NetlifyBackend final : public Backend {
 
   // Deletes a site that was only just made, or else cancels the deploy. False when that failed.
   bool give_up(const std::string& new_site_path, const std::string& deploy_path) const {
+    const os::Repair repair;
     const CancelScope scope({}, after(time_to_restore));
     if (!new_site_path.empty()) return call({.method = "DELETE", .url = new_site_path}, scope.token()).has_value();
     return deploy_path.empty() || call({.method = "POST", .url = deploy_path + "/cancel"}, scope.token()).has_value();

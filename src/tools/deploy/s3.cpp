@@ -5,6 +5,7 @@
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
+#include "os/signals.hpp"
 #include "tools/deploy/bucket.hpp"
 #include "tools/deploy/transfer.hpp"
 
@@ -77,12 +78,6 @@ class S3Backend final : public Backend {
                 destination_.place, keys.live);
   }
 
-  static bool is_refused(const std::string& url, const Cancel& cancel) {
-    const auto reply = os::http_fetch(
-        {.method = "HEAD", .url = url, .timeout = Millis(10'000), .bypass_proxy = os::is_this_machine(url)}, 0, cancel);
-    return reply && reply->status >= 400 && reply->status < 500;
-  }
-
   // Where an ETag is no MD5, as under some kinds of encryption, each file counts as changed.
   static Result<std::vector<Change>> plan(const Keys& keys, const Bundle& bundle, const Bucket::Listing& old,
                                           const Cancel& cancel) {
@@ -127,6 +122,7 @@ class S3Backend final : public Backend {
 
   // Gives the failure, with what could not be put back. It runs after an interruption too.
   Error restore(const Keys& keys, const std::vector<Change>& changes, bool first, Error failure) const {
+    const os::Repair repair;
     const CancelScope scope({}, after(time_to_restore));
     std::atomic<std::size_t> left = 0;
     (void)for_each_index(changes.size(), [&](std::size_t index) {

@@ -16,12 +16,11 @@ constexpr std::size_t max_reply_bytes = std::size_t{16} << 20;
 
 // Nothing when the server does not say. Netlify gives the time at which its minute ends.
 std::optional<Millis> asked_wait(const os::HttpHead& head) {
-  std::optional<double> seconds = parse_number(head.header("retry-after"));
-  if (const auto reset = parse_number(head.header("x-ratelimit-reset")); !seconds && reset && head.status == 429) {
-    seconds = *reset - static_cast<double>(unix_time()) + 1;
+  std::optional<Millis> wait = head.retry_after();
+  if (const auto reset = parse_number(head.header("x-ratelimit-reset")); !wait && reset && head.status == 429) {
+    wait = from_seconds(*reset - static_cast<double>(unix_time()) + 1);
   }
-  if (!seconds) return std::nullopt;
-  return from_seconds(std::clamp(*seconds, 0.0, 65.0));
+  return wait ? std::optional(std::clamp(*wait, Millis(0), Millis(65'000))) : wait;
 }
 
 }  // namespace
@@ -37,6 +36,14 @@ Result<os::HttpResponse> send(os::HttpRequest request, const Cancel& cancel) {
     const auto asked = reply ? asked_wait(*reply) : std::nullopt;
     if (!sleep_until(after(asked.value_or(Millis(125 << tries))), cancel)) return cancelled();
   }
+}
+
+bool is_refused(const std::string& url, const Cancel& cancel) {
+  const auto reply = os::http_fetch(
+      {.method = "HEAD", .url = url, .timeout = Millis(10'000), .bypass_proxy = os::is_this_machine(url)}, 0, cancel);
+  if (!reply) return false;
+  const std::string place = ascii_lower(reply->header("location"));
+  return reply->status / 100 == 4 || (place.contains("://") && (place.contains("login") || place.contains("access")));
 }
 
 Result<> for_each_index(std::size_t count, const std::function<Result<>(std::size_t)>& job) {

@@ -55,16 +55,22 @@ bool Check::take_whether_files_changed(const Cancel& cancel) {
 }
 
 Result<ToolResult> Check::run(AgentContext& agent, const ToolCall& call, const Cancel& cancel) const {
-  const CallContext context(agent, call, mode_(), cancel);
-  // One pipe keeps the two streams in the order in which they were written.
-  const Launch launch = TRY(launcher_->prepare({.command = "exec 2>&1; " + options_.command}, context));
-  const os::RunOptions options{.timeout = from_seconds(options_.timeout_seconds),
-                               .on_output = [&](std::string_view bytes) { context.progress(bytes); }};
   const auto watched = options_.watch("check: " + options_.command, cancel);
+  return run_users_command(*launcher_, options_.command, options_.timeout_seconds, {agent, call, mode_(), cancel},
+                           options_.censor);
+}
+
+Result<ToolResult> run_users_command(const Launcher& launcher, const std::string& command, double seconds,
+                                     const CallContext& context, const std::function<void(std::string&)>& censor) {
+  const Cancel& cancel = context.cancel();
+  // One pipe keeps the two streams in the order in which they were written.
+  const Launch launch = TRY(launcher.prepare({.command = "exec 2>&1; " + command}, context));
+  const os::RunOptions options{.timeout = from_seconds(seconds),
+                               .on_output = [&](std::string_view bytes) { context.progress(bytes); }};
   const os::Finished finished = TRY(os::run(TRY(launch.command(cancel)), options, cancel));
   if (finished.cancelled) return cancelled();
   std::string output = to_utf8(finished.out + finished.err);
-  options_.censor(output);
+  censor(output);
   const std::string_view end = tail_of(trim(output), check_output_bytes);
   return ToolResult{.text = (end.size() < trim(output).size() ? "…" : "") + std::string(end),
                     .data = {{"exit_code", finished.exit_code}, {"timed_out", finished.timed_out}, {"stdout", end}}};

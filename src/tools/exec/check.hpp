@@ -8,6 +8,11 @@
 
 namespace adze {
 
+// Runs a command of the user's own as the model's would run, but without approval. The result has the end of its
+// output.
+Result<ToolResult> run_users_command(const Launcher& launcher, const std::string& command, double seconds,
+                                     const CallContext& context, const std::function<void(std::string&)>& censor);
+
 class Check final : public Extension {
  public:
   struct Options {

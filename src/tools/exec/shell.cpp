@@ -18,8 +18,17 @@ struct Shell {
 // `going_on` is the process that the command became, if it did: after `seconds`, or with 0 at the user's wish.
 ToolResult shell_result(os::Finished finished, double seconds, const Launch& launch, const BackgroundProcess* going_on,
                         CallContext& call) {
-  finished.out = to_utf8(std::move(finished.out));
-  finished.err = to_utf8(std::move(finished.err));
+  for (std::string* stream : {&finished.out, &finished.err}) {
+    // As JSON, a control character takes six bytes, and a flood of them is no text that anyone will page through.
+    constexpr std::size_t kept = std::size_t{128} << 10;
+    const auto is_control = [](unsigned char c) { return c < '\t' || (c > '\r' && c < ' ' && c != 0x1B); };
+    if (std::cmp_greater(std::ranges::count_if(*stream, is_control), 2 * kept)) {
+      const std::size_t dropped = stream->size() - 2 * kept;
+      stream->replace(kept, dropped, fmt::format("\n[{} bytes dropped, since this is no text]\n", dropped));
+      finished.dropped_bytes += dropped;
+    }
+    *stream = to_utf8(std::move(*stream));
+  }
   ToolResult result{.text = finished.out};
   const auto add_line = [&](std::string_view line) {
     if (!result.text.empty() && !result.text.ends_with('\n')) result.text += '\n';

@@ -40,7 +40,10 @@ TextFile text_of(const Snapshot& snapshot) {
 }
 
 std::vector<LineRange> Drafts::add(ResolvedPath path, std::optional<Snapshot> before, const TextFile& text, Way way) {
-  const TextFile old = before ? text_of(*before) : TextFile();
+  // A large file is not copied where its bytes are its text.
+  const bool is_plain =
+      way == Way::replacing && before && before->whole() && encoding_of(before->bytes) == Encoding::utf8;
+  const TextFile old = before && !is_plain ? text_of(*before) : TextFile();
   FileChange change{.path = std::move(path), .before = std::move(before), .after = encode_text(text)};
   // The stray last byte of UTF-16 that was cut off would shift all that follows it, so such a file is rewritten.
   change.appends = way == Way::appending && change.before && old.odd_byte.empty();
@@ -52,8 +55,8 @@ std::vector<LineRange> Drafts::add(ResolvedPath path, std::optional<Snapshot> be
   }
   if (change.appends) change.after.erase(0, encode_text(old).size());
   const std::size_t skipped = change.appends && !whole ? old.text.size() : 0;
-  ShownDiff shown = shown_diff(std::string_view(old.text).substr(skipped), std::string_view(text.text).substr(skipped),
-                               change.path.name(), preview_lines);
+  ShownDiff shown = shown_diff(is_plain ? change.before->bytes : std::string_view(old.text).substr(skipped),
+                               std::string_view(text.text).substr(skipped), change.path.name(), preview_lines);
   diff += shown.text;
   changes.push_back(std::move(change));
   return std::move(shown.changed);

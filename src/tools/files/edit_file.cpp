@@ -1,7 +1,10 @@
 // The `edit_file` tool.
+#include "base/allowance.hpp"
 #include "base/text.hpp"
+#include "os/disk.hpp"
 #include "tools/files/drafts.hpp"
 #include "tools/files/files.hpp"
+#include "workspace/edit/many.hpp"
 #include "workspace/edit/patch.hpp"
 #include "workspace/edit/replace.hpp"
 #include "workspace/names.hpp"
@@ -136,18 +139,43 @@ std::string ranges_in_words(std::span<const LineRange> ranges) {
   return fmt::format(": line{} {}", words.size() > 1 || ranges.front().count > 1 ? "s" : "", join(words, ", "));
 }
 
+bool apply_at_once(std::span<const EditStep> steps, EditedFiles& files) {
+  std::vector<Replacement> replacements;
+  for (const EditStep& step : steps) {
+    if (step.kind != EditStep::Kind::replace || step.path != steps.front().path) return false;
+    replacements.push_back(
+        {text_at(*step.fields, "old"), text_at(*step.fields, "new"), flag_at(*step.fields, "replaceAll")});
+  }
+  return replace_at_once(files.at(steps.front().path.name()).text, replacements);
+}
+
+// Each step by itself reads the whole file, so long runs of them are tried in one pass first.
+Result<> apply_steps(std::span<const EditStep> steps, EditedFiles& files, std::string& report, const Cancel& cancel) {
+  constexpr std::size_t long_run = 16;
+  if (steps.size() >= long_run) {
+    if (apply_at_once(steps, files)) return {};
+    TRY(apply_steps(steps.first(steps.size() / 2), files, report, cancel));
+    return apply_steps(steps.subspan(steps.size() / 2), files, report, cancel);
+  }
+  for (const EditStep& step : steps) {
+    if (cancel.stop_requested()) return cancelled();
+    const auto note = apply_step(step, files.at(step.path.name()));
+    if (!note) return fail(note.error().code, "{}{}: {}", step.label, step.path.shown(), note.error().message);
+    report += *note;
+  }
+  return {};
+}
+
 Result<Drafts> draft_edits(std::span<const EditStep> steps, std::span<const ResolvedPath> paths,
                            const CallContext& call) {
+  std::size_t bytes = 0;
+  for (const ResolvedPath& path : paths) bytes += os::file_size(path.absolute());
+  const Allowance::Share share = TRY(Allowance::take(3 * bytes, call.cancel()));
   EditedFiles files = TRY(open_all_to_edit(paths, steps, Seen(call.transcript())));
   Drafts drafts;
-  for (const EditStep& step : steps) {
-    if (call.cancel().stop_requested()) return cancelled();
-    const auto note = apply_step(step, files.at(step.path.name()));
-    if (!note) {
-      return fail(note.error().code, "{}{}{}: {}", steps.size() > 1 ? "No edit was made; send them all again. " : "",
-                  step.label, step.path.shown(), note.error().message);
-    }
-    drafts.report += *note;
+  if (const auto applied = apply_steps(steps, files, drafts.report, call.cancel()); !applied) {
+    return fail(applied.error().code, "{}{}", steps.size() > 1 ? "No edit was made; send them all again. " : "",
+                applied.error().message);
   }
   for (const ResolvedPath& path : paths) {
     EditedFile file = std::move(files.at(path.name()));

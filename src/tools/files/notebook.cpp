@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include "base/bytes.hpp"
-#include "base/json_limit.hpp"
 #include "base/text.hpp"
 #include "tools/files/pages.hpp"
 #include "workspace/image.hpp"
@@ -93,8 +92,9 @@ std::string shown_bundle(const Json& bundle, const std::string& label, std::vect
 bool is_notebook_name(std::string_view name) { return ascii_lower(name).ends_with(".ipynb"); }
 
 Result<Notebook> Notebook::of(std::string_view text) {
-  TRY(limit_values(text));
   auto root = parse_json(text);
+  if (!root && root.error().code == Code::too_large)
+    return fail(Code::too_large, "The notebook is too large: {}.", root.error().message);
   if (!root) return fail(Code::invalid_arguments, "It is no notebook: {}.", root.error().message);
   if (!at(*root, "cells").is_array() || !std::ranges::all_of(list_at(*root, "cells"), &Json::is_object))
     return fail(Code::invalid_arguments, "It is no notebook of format 4.");

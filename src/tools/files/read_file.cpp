@@ -67,7 +67,7 @@ class Reading {
   }
 
   Result<ToolResult> image() const {
-    Image image = TRY(image_from(TRY(whole_file(max_image_bytes, "an image")).bytes));
+    Image image = TRY(image_from(TRY(whole_file(max_image_bytes, "an image")).bytes, cancel_));
     return ToolResult{.text = fmt::format("The image {} ({}).", escaped_name(path_), byte_size(file_.stamp.size)),
                       .data = {{"mimeType", image.mime_type}},
                       .images = {std::move(image)}};

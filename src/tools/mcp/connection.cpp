@@ -45,15 +45,18 @@ Connection::Connection(const ServerConfig& config, Host& host)
       host_(host),
       peer_({.on_request = std::bind_front(&Connection::on_request, this),
              .on_notification = std::bind_front(&Connection::on_notification, this),
-             .send = [this](std::string text, const Cancel& cancel) {
-               const Deadline deadline = after(config_.timeout);
-               // Under the lock, since a server may speak before `start` has returned.
-               Lock lock(mutex_);
-               Transport* transport = cancel.stop_requested() ? nullptr : transport_.get();
-               lock.unlock();
-               if (transport == nullptr) return;
-               (void)transport->send({.text = std::move(text), .deadline = [deadline] { return deadline; }}, cancel);
-             }}) {}
+             .send =
+                 [this](std::string text, const Cancel& cancel) {
+                   const Deadline deadline = after(config_.timeout);
+                   // Under the lock, since a server may speak before `start` has returned.
+                   Lock lock(mutex_);
+                   Transport* transport = cancel.stop_requested() ? nullptr : transport_.get();
+                   lock.unlock();
+                   if (transport == nullptr) return;
+                   (void)transport->send({.text = std::move(text), .deadline = [deadline] { return deadline; }},
+                                         cancel);
+                 },
+             .sending_waits = true}) {}
 
 Connection::~Connection() {
   peer_.shut_down();

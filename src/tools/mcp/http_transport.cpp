@@ -122,7 +122,7 @@ class HttpTransport final : public Transport {
   }
 
   void deliver(std::string_view text) {
-    rpc::Packet packet = rpc::parse_packet(rpc::mended_json(text));
+    rpc::Packet packet = rpc::parse_packet(mended_json(text));
     std::erase_if(packet.messages, [](const auto& one) { return one.kind == rpc::Message::Kind::invalid; });
     peer_.receive(std::move(packet));
   }
@@ -155,7 +155,7 @@ class HttpTransport final : public Transport {
   }
 
   Result<> take_body(const os::HttpHead& head, std::string_view body, const Outgoing& message) {
-    rpc::Packet packet = rpc::parse_packet(rpc::mended_json(body));
+    rpc::Packet packet = rpc::parse_packet(mended_json(body));
     rpc::Message& first = packet.messages.front();
     const bool is_fault = first.kind == rpc::Message::Kind::response && !first.answer;
     if (!head.ok() && (!is_fault || !message.id || head.status == 401 || head.status == 403)) {

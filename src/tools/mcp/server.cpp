@@ -20,15 +20,22 @@ Result<Listing> all_pages(Connection& connection, const std::string& method, con
   Listing listing;
   std::set<std::string> cursors;
   std::size_t bytes = 0;
+  std::size_t values = 0;
   for (Request request{method};;) {
-    const Json page = TRY(connection.request(request, cancel));
-    for (const Json& entry : list_at(page, key)) listing.entries.push_back(entry);
+    Json page = TRY(connection.request(request, cancel));
+    // All pages together may hold what one message may.
+    const std::string text = dump(page);
+    bytes += text.size();
+    values += count_json_values(text);
+    if (at(page, key).is_array()) std::ranges::move(page[key], std::back_inserter(listing.entries));
     if (const auto millis = number_at(page, "ttlMs")) listing.fresh_for = from_seconds(*millis / 1000);
     const Json& cursor = at(page, "nextCursor");
     const bool more = cursor.is_string() && cursors.insert(text_of(cursor)).second;
-    if (more) bytes += dump(page).size();
-    if (std::max(listing.entries.size(), cursors.size()) > most_listed || bytes > max_message_bytes) {
-      return fail(Code::too_large, "It lists more than {} {} or {}.", most_listed, key, byte_size(max_message_bytes));
+
+    if (std::max(listing.entries.size(), cursors.size()) > most_listed || bytes > max_message_bytes ||
+        values > max_json_values) {
+      return fail(Code::too_large, "It lists more than {} {}, {} or {} values.", most_listed, key,
+                  byte_size(max_message_bytes), max_json_values);
     }
     if (!more) return listing;
     request.params["cursor"] = cursor;

@@ -40,6 +40,25 @@ Result<std::string> espeak_voice(const std::string& language, const Cancel& canc
               language);
 }
 
+constexpr std::string_view name_a_voice =
+    " The user can name a voice's id in media.audio.female_voice and media.audio.male_voice.";
+
+// ElevenLabs retires its own voices, so none is built in. A person's clone is not taken while there is another.
+Result<std::string> listed_voice(const Order& order, const Cancel& cancel) {
+  const Call call{.method = "GET",
+                  .url = order.service.base_url.ends_with("/v1") ? "/voices" : "/v1/voices",
+                  .repeat = Repeat::freely};
+  const auto listing = ask_json(order.service, call, cancel);
+  if (!listing) return fail(listing.error().code, "{}{}", listing.error().message, name_a_voice);
+  const auto fitness = [&](const Json& voice) {
+    return std::pair(at(voice, "category") != "cloned",
+                     at(at(voice, "labels"), "gender") == (order.gender == "male" ? "male" : "female"));
+  };
+  const auto& voices = list_at(*listing, "voices");
+  if (voices.empty()) return fail(Code::unavailable, "This ElevenLabs account has no voice.{}", name_a_voice);
+  return text_at(*std::ranges::max_element(voices, {}, fitness), "voice_id");
+}
+
 Result<File> ask_elevenlabs(const Order& order, std::string_view path, Json body, const Cancel& cancel) {
   body["model_id"] = order.service.model;
   return ask_file(order.service,
@@ -74,7 +93,13 @@ Result<File> openai_speech(const Order& order, std::string_view text, const Canc
   if (!order.language.empty() && !order.service.model.starts_with("tts-1")) {
     body["instructions"] = fmt::format("Speak as a native speaker of the language `{}` does.", order.language);
   }
-  return ask_file(order.service, {.url = "/audio/speech", .body = std::move(body)}, cancel);
+  auto made = ask_file(order.service, {.url = "/audio/speech", .body = std::move(body)}, cancel);
+  if (!made && made.error().code == Code::failed && !made.error().transient) {
+    made.error().message +=
+        " OpenAI's own speech models end on 2027-01-06. media.audio.provider can name another provider, and "
+        "media.audio.base_url a compatible server.";
+  }
+  return made;
 }
 
 Result<File> openai_image(const Order& order, const std::string& prompt, const Cancel& cancel) {
@@ -106,8 +131,10 @@ Result<File> elevenlabs_speech(const Order& order, std::string_view text, const 
   if (!order.language.empty() && !order.service.model.ends_with("multilingual_v2")) {
     body["language_code"] = order.language.substr(0, order.language.find('-'));
   }
-  const std::string voice = voice_of(order, "Xb7hH8MSUJpSbSDYk0k2", "JBFqnCBsd6RMkjVDRZzb");
-  return ask_elevenlabs(order, "/text-to-speech/" + os::percent_encode(voice), std::move(body), cancel);
+  const std::string voice = order.voice.empty() ? TRY(listed_voice(order, cancel)) : order.voice;
+  auto made = ask_elevenlabs(order, "/text-to-speech/" + os::percent_encode(voice), std::move(body), cancel);
+  if (!made && ascii_lower(made.error().message).contains("voice")) made.error().message += name_a_voice;
+  return made;
 }
 
 Result<File> elevenlabs_music(const Order& order, const std::string& prompt, const Cancel& cancel) {

@@ -114,11 +114,14 @@ class Extraction {
       if (!probe) return fail(Code::invalid_arguments, "The audio is damaged.");
       for (std::optional<double> start = 0; start;) {
         std::optional<double> end;
-        if (probe->seconds - *start > longest_part + 1)
-          end = TRY(ffmpeg::pause_before(file_, *start + longest_part, cancel_));
-        context_.progress(fmt::format("From {} of {}\n", clock_time(*start), clock_time(probe->seconds)));
-        const File part = TRY(ffmpeg::speech_part(file_, *start, end ? std::optional(*end - *start) : end, cancel_));
-        Result<std::string> heard = recognise(service, part, hint);
+        Result<std::string> heard = [&]() -> Result<std::string> {
+          if (probe->seconds - *start > longest_part + 1)
+            end = TRY(ffmpeg::pause_before(file_, *start + longest_part, cancel_));
+          context_.progress(fmt::format("From {} of {}\n", clock_time(*start), clock_time(probe->seconds)));
+          return recognise(service,
+                           TRY(ffmpeg::speech_part(file_, *start, end ? std::optional(*end - *start) : end, cancel_)),
+                           hint);
+        }();
         if (!heard && *start > 0 && !cancel_.stop_requested()) {  // the earlier parts are paid for
           texts.push_back(fmt::format("(Not read from {} on: {})", clock_time(*start), heard.error().message));
           break;

@@ -8,6 +8,7 @@
 #include "base/json.hpp"
 #include "base/mutex.hpp"
 #include "tools/memory/database.hpp"
+#include "tools/memory/ranking.hpp"
 
 namespace adze::memory {
 
@@ -41,32 +42,6 @@ struct Change {
   std::optional<bool> pinned;
   std::optional<bool> confirmed;
 };
-
-// Which memories are wanted, and in which order.
-struct Selection {
-  enum class Order : std::uint8_t {
-    recent,
-    worth,  // pinned ones, then the most used
-    match,  // only those that share a word with `query`, the best first
-  };
-  Order order = Order::recent;
-  std::string_view query;
-  bool confirmed_only = false;
-  std::size_t limit = SIZE_MAX;
-  // For a reader that has only so much room: it is asked with each memory's bytes before that is read.
-  std::function<bool(std::size_t bytes)> might_take;
-  std::function<bool(const Memory&)> take;
-};
-
-// What is known of a memory before it is read.
-struct Candidate {
-  std::int64_t id = 0;
-  std::size_t bytes = 0;  // of title and content
-  std::int64_t revision = 0;
-  double score = 0;  // at first its worth
-  bool confirmed = false;
-};
-using Candidates = std::vector<Candidate>;
 
 class Store {
  public:

@@ -29,7 +29,7 @@ Result<> BlockReader::start(int fd) {
     end_ = begin_;
     TRY(read_more());
   }
-  if (held().substr(0, binary_test_bytes).contains('\0')) return fail(Code::not_text, "It is a binary file.");
+  if (looks_binary(held())) return fail(Code::not_text, "It is a binary file.");
   return {};
 }
 

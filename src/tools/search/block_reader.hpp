@@ -32,7 +32,6 @@ class BlockReader {
     std::size_t overlap = 64 << 10;
   };
   // As in git, a file is binary when it has a NUL among this many first bytes.
-  static constexpr std::size_t binary_test_bytes = 8000;
 
   BlockReader() = default;
   explicit BlockReader(Sizes sizes) : sizes_(sizes) {}

@@ -9,7 +9,7 @@ namespace {
 
 Result<ToolResult> run_glob(std::span<const SearchScope> scopes, SearchIndexes& indexes, std::string_view pattern,
                             std::uint64_t offset, const Cancel& cancel) {
-  std::vector<BlockReader> readers(walk_threads(), BlockReader({.read = 2 * BlockReader::binary_test_bytes}));
+  std::vector<BlockReader> readers(walk_threads(), BlockReader({.read = 2 * binary_test_bytes}));
   Mutex mutex;
   std::vector<std::string> paths;
   const auto visit = [&](const SearchScope& scope, const SearchedFile& entry) -> Result<> {

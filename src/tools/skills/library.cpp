@@ -183,6 +183,7 @@ std::string Library::catalogue() const {
   // It is sent with each request, so past this size the longest descriptions are shortened.
   constexpr std::size_t room = std::size_t{32} << 10;
   constexpr std::size_t shortest = 80;
+  const std::string heading = "# Skills\n\nWhen a task fits one of these, load it with `skill` first, and follow it.";
   for (std::size_t each = 4 * max_description_characters;; each = each * 3 / 4) {
     std::string lines;
     for (const Skill& skill : skills_) {
@@ -192,10 +193,17 @@ std::string Library::catalogue() const {
       if (shown.size() < skill.description.size()) lines += "…";
     }
     if (lines.empty()) return "";
-    if (lines.size() <= room || each <= shortest) {
-      return "# Skills\n\nWhen a task fits one of these, load it with `skill` first, and follow it." + lines;
-    }
+    if (lines.size() <= room) return heading + lines;
+    if (each <= shortest) break;
   }
+  // Then only names are left, as many as fit.
+  std::string names;
+  std::size_t left_out = 0;
+  for (const Skill& skill : skills_) {
+    if (!skill.enabled || !skill.for_model) continue;
+    names.size() < room ? (void)names.append("\n- ").append(skill.name) : (void)++left_out;
+  }
+  return heading + names + (left_out == 0 ? "" : fmt::format("\n[and {} more, which load by name too]", left_out));
 }
 
 Result<std::string> body_of(const Skill& skill) {

@@ -44,9 +44,12 @@ bool has_word(std::string_view text, std::string_view separators, std::string_vi
   return false;
 }
 
+// React sends the slow parts of a page hidden at its end, and a script moves them into their places.
+bool is_streamed(const Node& node) { return node.has("hidden") && node.attribute("id").contains("S:"); }
+
 bool is_hidden(const Node& node) {
   // A tab that is not in front is content all the same.
-  if (node.attributes.empty() || node.attribute("role") == "tabpanel") return false;
+  if (node.attributes.empty() || node.attribute("role") == "tabpanel" || is_streamed(node)) return false;
   const std::string style = ascii_lower(replace_all(node.attribute("style"), " ", ""));
   return (node.has("hidden") && node.attribute("hidden") != "until-found") || node.attribute("aria-hidden") == "true" ||
          style.contains("display:none") || style.contains("visibility:hidden") ||
@@ -128,9 +131,10 @@ Node content_of(Node page) {
   const std::size_t before = letters_in(page);
   weigh(page, [&](const Node& node, const Amount& own) { return looks_like_chrome(node, own, before); });
 
-  Parts mains{.is_part = is_main};
+  Parts mains{.is_part = [](const Node& node) { return is_main(node) || is_streamed(node); }};
   mains.search(page);
-  if (!mains.found.empty()) return mains.take();
+  if (std::ranges::any_of(mains.found, [](const Node* node) { return is_main(*node); })) return mains.take();
+  if (!mains.found.empty()) return page;
   Parts articles{.is_part = [](const Node& node) { return node.tag == "article"; }};
   articles.search(page);
   if (articles.found.size() == 1 && letters_in(*articles.found.front()) * 2 > letters_in(page)) return articles.take();

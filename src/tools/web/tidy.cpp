@@ -1,15 +1,16 @@
 #include "tools/web/tidy.hpp"
 
+#include <re2/re2.h>
 #include <algorithm>
 #include <cctype>
 #include <utility>
 
+#include "base/html_tags.hpp"
 #include "base/text.hpp"
 
 namespace adze::web {
 namespace {
 
-constexpr std::string_view html_spaces = " \t\r\n\f";
 constexpr std::string_view kept_attributes =
     "href src alt alttext class id role hidden aria-hidden style colspan rowspan start";
 // No tag counts inside these, up to their own end.
@@ -27,77 +28,27 @@ struct Tag {
   bool is_end = false;
   bool closes_itself = false;
   bool is_block = false;
+  std::string leads_to;  // where a refresh sends a browser
 };
 
-// Reads from `rest`, as the tokenizer of the HTML standard does.
-class TagReader {
- public:
-  explicit TagReader(std::string_view& rest) : rest_(rest) {}
-
-  // `rest` starts with `<name` or `</name`. Nothing when the page ends inside the tag.
-  std::optional<Tag> read() {
-    Tag tag{.is_end = rest_[1] == '/'};
-    rest_.remove_prefix(tag.is_end ? 2 : 1);
-    tag.name = ascii_lower(take_until(" \t\r\n\f/>"));
-    tag.is_block = is_block_tag(tag.name);
-    std::vector<std::string> seen;
-    while (true) {
-      tag.closes_itself = take_while(" \t\r\n\f/").ends_with('/');
-      if (rest_.empty()) return std::nullopt;
-      if (skip('>')) return tag;
-      skip('=');
-      std::string name = ascii_lower(take_until(" \t\r\n\f/>="));
-      take_while(html_spaces);
-      const std::string_view value = skip('=') ? take_value() : "";
-      if (!is_one_of(name, kept_attributes) || std::ranges::count(seen, name) > 0) continue;
-      tag.attributes += " " + name + "=\"" + replace_all(value, "\"", "&quot;") + '"';
-      seen.push_back(std::move(name));
-    }
-  }
-
- private:
-  std::string_view take(std::size_t count) {
-    const std::string_view taken = rest_.substr(0, count);
-    rest_.remove_prefix(taken.size());
-    return taken;
-  }
-  std::string_view take_until(std::string_view stops) { return take(rest_.find_first_of(stops)); }
-  std::string_view take_while(std::string_view these) { return take(rest_.find_first_not_of(these)); }
-  bool skip(char c) { return !take(rest_.starts_with(c) ? 1 : 0).empty(); }
-
-  std::string_view take_value() {
-    take_while(html_spaces);
-    for (const char quote : {'"', '\''}) {
-      if (!skip(quote)) continue;
-      const std::string_view value = take(rest_.find(quote));
-      skip(quote);
-      return value;
-    }
-    return take_until(" \t\r\n\f>");
-  }
-
-  std::string_view& rest_;
-};
-
-// `start` is such as `</script`, in lower case.
-bool starts_with_tag(std::string_view text, std::string_view start) {
-  return text.size() > start.size() && ascii_lower(text.substr(0, start.size())) == start &&
-         contains(" \t\r\n\f/>", text.substr(start.size(), 1));
-}
-
-// Up to the element's end tag. Between `<!--` and `-->`, a script may write another, whose end tag is not its own.
-std::size_t raw_text_size(std::string_view text, const std::string& name) {
-  const std::string end_tag = "</" + name;
-  bool commented = false;
-  bool nested = false;
-  for (std::size_t at = 0; (at = text.find_first_of("<>", at)) != std::string_view::npos; ++at) {
-    const std::string_view rest = text.substr(at);
-    if (text.substr(0, at + 1).ends_with("-->")) commented = nested = false;
-    if (name == "script" && rest.starts_with("<!--")) commented = true;
-    if (commented && starts_with_tag(rest, "<script")) nested = true;
-    if (starts_with_tag(rest, end_tag) && !std::exchange(nested, false)) return at;
-  }
-  return text.size();
+// Nothing when the page ends inside the tag.
+std::optional<Tag> take_tag(std::string_view& rest) {
+  std::string attributes;
+  std::vector<std::string> seen;
+  bool refreshes = false;
+  std::string_view content;
+  HtmlTag tag = take_html_tag(rest, [&](HtmlAttribute each) {
+    refreshes = refreshes || (each.name == "http-equiv" && ascii_lower(each.value) == "refresh");
+    if (each.name == "content") content = each.value;
+    if (!is_one_of(each.name, kept_attributes) || std::ranges::count(seen, each.name) > 0) return;
+    attributes += " " + each.name + "=\"" + replace_all(each.value, "\"", "&quot;") + '"';
+    seen.push_back(std::move(each.name));
+  });
+  if (tag.is_cut_off) return std::nullopt;
+  Tag made{tag.name, std::move(attributes), tag.is_end, tag.closes_itself, is_block_tag(tag.name)};
+  static const RE2 refresh(R"((?i)\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)['"]?\s*)");
+  if (refreshes && tag.name == "meta") RE2::FullMatch(content, refresh, &made.leads_to);
+  return made;
 }
 
 class Tidier {
@@ -133,7 +84,7 @@ class Tidier {
   void read_markup() {
     const std::size_t first = rest_.starts_with("</") ? 2 : 1;
     if (first < rest_.size() && std::isalpha(static_cast<unsigned char>(rest_[first])) != 0) {
-      if (auto tag = TagReader(rest_).read()) tag->is_end ? end(*tag) : start(*tag);
+      if (auto tag = take_tag(rest_)) tag->is_end ? end(*tag) : start(*tag);
     } else if (rest_.starts_with("<!--")) {
       skip_past("-->", 2);
     } else if (first == 2 || rest_.starts_with("<!") || rest_.starts_with("<?")) {
@@ -145,13 +96,14 @@ class Tidier {
   }
 
   void read_raw_text(const std::string& name) {
-    const std::string_view text = rest_.substr(0, raw_text_size(rest_, name));
-    rest_.remove_prefix(text.size());
+    const std::string_view text = take_raw_text(rest_, name);
     if (name == "title") write("<title>" + replace_all(text, "<", "&lt;") + "</title>");
     if (name == "xmp") write("<pre>" + replace_all(replace_all(text, "&", "&amp;"), "<", "&lt;") + "</pre>");
   }
 
   void start(Tag& tag) {
+    if (!tag.leads_to.empty())
+      write(fmt::format(R"(<p>This page leads on to <a href="{}">another</a>.</p>)", tag.leads_to));
     if (is_one_of(tag.name, dropped_tags)) return;
     if (is_one_of(tag.name, raw_text_tags)) {
       if (!tag.closes_itself) read_raw_text(tag.name);

@@ -86,7 +86,7 @@ Result<PageText> text_of_page(const Download& page, const Fetch& fetch, const Ca
   if (page.is_pdf() && !fetch.raw) return text_of_pdf(page, cancel);
   if (is_html(page) && !fetch.raw) return html_text(page, fetch, cancel);
   std::string text = decoded_body(page.body, page.header("content-type"));
-  if (text.substr(0, 4096).contains('\0')) {
+  if (looks_binary(text)) {
     const std::string type = excerpt(page.header("content-type"), 60);
     return fail(Code::not_text, "That is not text, but {}. A command can download it.{}",
                 type.empty() ? "binary" : type, page.is_pdf() ? " Without `raw`, a PDF gives its text." : "");

@@ -36,6 +36,8 @@ std::string endpoint_of(const SearchApi& api, std::string_view base) {
   return fmt::format("{}{}", base, api.path.substr(shared));
 }
 
+constexpr Millis longest_search_wait(10'000);
+
 Error search_refusal(const SearchService& service, const os::HttpResponse& response, const Json& reply) {
   std::string words;
   for (const Json* said : {&at(reply, "error"), &at(at(reply, "error"), "detail"), &at(at(reply, "detail"), "error"),
@@ -53,6 +55,9 @@ Error search_refusal(const SearchService& service, const os::HttpResponse& respo
   } else if (!service.key.empty() && (status == 401 || status == 403)) {
     text += fmt::format(" The user should check the key: `adze auth set {}`.", service.name);
   }
+  // Asking again at once would go against its word.
+  if (const auto wait = response.retry_after())
+    return {Code::failed, fmt::format("{} It asks for a wait of {} s.", text, wait->count() / 1000)};
   return {Code::failed, text, status == 429 || status >= 500};
 }
 
@@ -77,6 +82,12 @@ Result<Json> ask_service(const SearchApi& api, const SearchService& service, con
     request.max_redirects = 3;  // only where no key could follow them
   }
   auto response = os::http_fetch(request, max_search_reply_bytes, cancel);
+  for (int waits = 0; waits < 3 && response && !response->ok() &&
+                      response->retry_after().value_or(Millis::max()) <= longest_search_wait;
+       ++waits) {
+    if (!sleep_until(after(*response->retry_after()), cancel)) return cancelled();
+    response = os::http_fetch(request, max_search_reply_bytes, cancel);
+  }
   if (!response) {
     response.error().message = fmt::format("Cannot search with {}: {}", api.name, response.error().message);
     return std::unexpected(response.error());

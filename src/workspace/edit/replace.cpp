@@ -71,7 +71,9 @@ class Splicer {
         shown_(shown),
         valid_(is_utf8(raw_)),
         ascii_only_(!valid_ && !is_utf16(file.encoding)),
-        cr_endings_(ends_lines_with_cr(raw_)) {}
+        cr_endings_(ends_lines_with_cr(raw_)) {
+    built_.reserve(raw_.size() + 65536);
+  }
 
   Result<> splice(const Place& place) {
     const std::string_view old = shown_.substr(place.begin, place.end - place.begin);
@@ -222,7 +224,10 @@ Result<Replaced> replace_in(TextFile& file, const Replacement& replacement) {
     return Replaced{1};
   }
 
-  const std::string shown = as_shown(file.text, cr_endings);
+  // Most files are shown as they are, and need no copy.
+  const bool is_plain = !file.text.contains('\r') && is_utf8(file.text);
+  const std::string converted = is_plain ? "" : as_shown(file.text, cr_endings);
+  const std::string_view shown = is_plain ? file.text : converted;
   if (const std::size_t places = TRY(replace_one_way(file, shown, quote, visit_exact_places))) return Replaced{places};
   Quote bare{without_line_numbers(quote.old_text), without_line_numbers(quote.new_text), quote.overlapping};
   if (bare.old_text == quote.old_text || bare.old_text.empty()) {

@@ -14,6 +14,7 @@ namespace {
 
 constexpr int fence_rule_width = 16;
 constexpr std::size_t longest_table_line = 4096;
+constexpr std::size_t most_table_lines = 500;
 
 // The run of backticks or tildes that `text` starts with, if it is long enough for a fence.
 std::string_view fence_marker(std::string_view text) {
@@ -100,6 +101,12 @@ void MarkdownStream::take_line(std::string_view text, int width, Lines& out) {
   const bool may_be_row = !plain_ && marker.empty() && content.contains('|') && content.size() <= longest_table_line;
   if (!may_be_row || (table_.size() == 1 && !is_table_divider(content))) end_table(width, out);
   if (may_be_row) {
+    // A table is laid out whole, so a very long one goes on as another under the same heading.
+    if (table_.size() == most_table_lines) {
+      std::vector<std::string> heading(table_.begin(), table_.begin() + 2);
+      end_table(width, out);
+      table_ = std::move(heading);
+    }
     table_.emplace_back(text);
   } else if (content.empty()) {
     blank_due_ = started_;
