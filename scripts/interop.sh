@@ -21,6 +21,8 @@ interop_python=(
   uv
   ty==1.5.0 nbformat jsonschema
 )
+# The same in $ADZE_INTEROP/runners, under a Python from conda-forge: Harbor needs a newer one than Debian has.
+interop_runners=(harbor==0.26.0 ray==2.61.0)
 # conda-forge packages, in $ADZE_INTEROP/conda.
 interop_conda=(
   minio-server nginx
@@ -40,6 +42,11 @@ once() {
 install_python_packages() {
   /usr/bin/python3 -m venv "$ADZE_INTEROP/python"
   "$ADZE_INTEROP/python/bin/pip" install -q "$@"
+}
+
+install_runners() {
+  install_conda_packages runners python=3.12 pip
+  "$ADZE_INTEROP/runners/bin/pip" install -q --no-compile "$@"
 }
 
 has_conda() { command -v micromamba >/dev/null || command -v conda >/dev/null; }
@@ -62,7 +69,10 @@ install_interop() {
   install_packages interop
   once node "${interop_node[*]}" npm install --silent --no-audit --no-fund --prefix "$ADZE_INTEROP" "${interop_node[@]}"
   once python "${interop_python[*]}" install_python_packages "${interop_python[@]}"
-  if has_conda; then once conda "${interop_conda[*]}" install_conda_packages conda "${interop_conda[@]}"; fi
+  if has_conda; then
+    once conda "${interop_conda[*]}" install_conda_packages conda "${interop_conda[@]}"
+    once runners "${interop_runners[*]}" install_runners "${interop_runners[@]}"
+  fi
   PATH=$PATH:$ADZE_INTEROP/node_modules/.bin:$ADZE_INTEROP/conda/bin
 }
 
