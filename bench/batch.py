@@ -15,8 +15,9 @@ import scripted
 
 def git_alone(repo: str, home: Path, count: int) -> float:
     """The seconds for the least that an item needs of git: a checkout without later history, and a patch."""
-    script = f"""for n in $(seq {count}); do git init -q --template= w; cd w; git fetch -q --no-auto-maintenance {repo} HEAD
-        git reset -q --hard FETCH_HEAD; echo x > new; git add -A; git diff --cached --binary > ../patch; cd ..; rm -rf w; done"""
+    script = f"""for n in $(seq {count}); do git init -q --template= w; cd w
+        git fetch -q --no-auto-maintenance {repo} HEAD; git reset -q --hard FETCH_HEAD
+        echo x > new; git add -A; git diff --cached --binary > ../patch; cd ..; rm -rf w; done"""
     started = time.perf_counter()
     subprocess.run(["bash", "-ec", script], cwd=home, env=agents.environment(home), check=True)
     return (time.perf_counter() - started) / count
@@ -24,10 +25,26 @@ def git_alone(repo: str, home: Path, count: int) -> float:
 
 def batch(repo: str, home: Path, count: int, jobs: int) -> tuple[float, list[int]]:
     """The seconds for an item, and the runner's peak memory in KiB after each."""
-    plan = evaluation.write_batch(home / "plan.toml", [{"id": f"i{n}", "repo": repo, "prompt": "Go."} for n in range(count)])
+    plan = evaluation.write_batch(
+        home / "plan.toml", [{"id": f"i{n}", "repo": repo, "prompt": "Go."} for n in range(count)]
+    )
     peaks = []
-    with scripted.serving(lambda body, _: "Done." if b'"role":"tool"' in body else ("write_file", {"path": "new", "content": "x"})) as (url, _):
-        command = [agents.ADZE, "batch", "run", str(plan), "--out", f"{home}/out{count}", f"--jobs={jobs}", "--base-url", url, "-m", "scripted"]
+    with scripted.serving(
+        lambda body, _: "Done." if b'"role":"tool"' in body else ("write_file", {"path": "new", "content": "x"})
+    ) as (url, _):
+        command = [
+            agents.ADZE,
+            "batch",
+            "run",
+            str(plan),
+            "--out",
+            f"{home}/out{count}",
+            f"--jobs={jobs}",
+            "--base-url",
+            url,
+            "-m",
+            "scripted",
+        ]
         started = time.perf_counter()
         with subprocess.Popen(command, env=agents.environment(home), stdout=subprocess.PIPE) as runner:
             assert runner.stdout
@@ -47,7 +64,10 @@ def main() -> None:
         alone, (each, _) = git_alone(repo, home, 50), batch(repo, home, 50, 1)
         print(f"An item: {each * 1e3:.0f} ms; git alone: {alone * 1e3:.0f} ms; adze adds {(each - alone) * 1e3:.0f} ms")
         _, peaks = batch(repo, home, options.items, 4)
-        print(f"The runner after a tenth of {options.items} items: {peaks[len(peaks) // 10] / 1024:.1f} MiB; at the end: {peaks[-1] / 1024:.1f} MiB")
+        print(
+            f"The runner after a tenth of {options.items} items: {peaks[len(peaks) // 10] / 1024:.1f} MiB; "
+            f"at the end: {peaks[-1] / 1024:.1f} MiB"
+        )
 
 
 if __name__ == "__main__":

@@ -38,7 +38,10 @@ def piped(data: bytes, command: str) -> str:
 
 
 def write_batch(file: Path, items: list[dict[str, str]]) -> Path:
-    tables = ["[[item]]\n" + "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in item.items()) for item in items]
+    tables = [
+        "[[item]]\n" + "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in item.items())
+        for item in items
+    ]
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text("\n".join(tables))
     return file
@@ -54,7 +57,9 @@ def sound(tasks: list[Task]) -> list[Task]:
     with tempfile.TemporaryDirectory() as folder, scripted.serving(lambda *_: "I did nothing.") as (url, _):
         plan = write_batch(Path(folder) / "check.toml", items)
         command = [agents.ADZE, "batch", "run", str(plan), "--out", f"{folder}/out", "--json", "--jobs", "2"]
-        lines = subprocess.run([*command, "--base-url", url, "--model", "idle"], stdout=subprocess.PIPE, check=False).stdout
+        lines = subprocess.run(
+            [*command, "--base-url", url, "--model", "idle"], stdout=subprocess.PIPE, check=False
+        ).stdout
     results = {result["id"]: result for result in map(json.loads, lines.splitlines())}
     kept = []
     for number, task in enumerate(tasks):

@@ -31,12 +31,20 @@ def task_of(repo: Path, commit: str, is_test: re.Pattern[str], test: str, setup:
         return piped(gzip.compress(patch, mtime=0), "gunzip | git apply --whitespace=nowarn")
 
     parent = git(repo, "rev-parse", f"{commit}~").decode().strip()
-    kept = git(repo, "--literal-pathspecs", "ls-tree", "-z", "--name-only", commit, "--", *tests).decode().split("\0")[:-1]
+    kept = (
+        git(repo, "--literal-pathspecs", "ls-tree", "-z", "--name-only", commit, "--", *tests).decode().split("\0")[:-1]
+    )
     # Whatever the model did to these tests is taken back first.
     reset = f'for f in {shlex.join(tests)}; do rm -f "$f"; git restore -s {parent} -- "$f" 2>/dev/null; done'
     verify = f"{reset}\n{applying(tests)} && {{ {test.replace('{files}', shlex.join(kept))}\n}}"
     message = git(repo, "show", "-s", "--format=%B", commit).decode(errors="replace").strip().replace("{{", "{ {")
-    keys = {"id": commit[:10], "repo": str(repo), "ref": parent, "prompt": f"Make this change:\n\n{message}", "verify": verify}
+    keys = {
+        "id": commit[:10],
+        "repo": str(repo),
+        "ref": parent,
+        "prompt": f"Make this change:\n\n{message}",
+        "verify": verify,
+    }
     task = Task(keys | ({"setup": setup} if setup else {}), applying(others))
     return task if len(verify + task.solution) < LONGEST_COMMAND else None
 

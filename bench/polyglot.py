@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Makes a batch file of Aider's polyglot exercises, which are Exercism's, from a checkout of Aider-AI/polyglot-benchmark.
+"""Makes a batch file of Aider's polyglot exercises, from a checkout of Aider-AI/polyglot-benchmark.
 
+The exercises are Exercism's.
 The model gets the instructions and the stub. It sees neither the tests nor the answers in .meta.
 """
 
@@ -16,7 +17,10 @@ from evaluation import Task, piped
 
 # Each also switches on the tests that an exercise starts without. The C++ builds go by their folder's name.
 COMMANDS = {
-    "cpp": "cp -r . /tmp/{name} && cmake -S /tmp/{name} -B /tmp/built -DEXERCISM_RUN_ALL_TESTS=1 && cmake --build /tmp/built",
+    "cpp": (
+        "cp -r . /tmp/{name} && cmake -S /tmp/{name} -B /tmp/built -DEXERCISM_RUN_ALL_TESTS=1 && cmake "
+        "--build /tmp/built"
+    ),
     "go": "go test ./...",
     "java": "sed -i '/@Disabled/d' $(find src/test -name '*.java') && sh gradlew test",
     "javascript": "sed -i -E 's/\\bx(test|it|describe)\\(/\\1(/' *.spec.js && npm install && npm test",
@@ -38,7 +42,11 @@ def unpacking(files: dict[str, bytes]) -> str:
 def task_of(exercise: Path, language: str, into: Path) -> Task:
     listed = json.loads((exercise / ".meta/config.json").read_text())["files"]
     paths = (path.relative_to(exercise) for path in sorted(exercise.rglob("*")) if path.is_file())
-    files = {str(path): (exercise / path).read_bytes() for path in paths if path.parts[0] not in (".meta", ".docs", ".approaches", ".articles")}
+    files = {
+        str(path): (exercise / path).read_bytes()
+        for path in paths
+        if path.parts[0] not in (".meta", ".docs", ".approaches", ".articles")
+    }
     tests = {name: files.pop(name) for name in listed["test"]}
     answers = {}
     for example in map(Path, listed["example"]):
@@ -53,7 +61,10 @@ def task_of(exercise: Path, language: str, into: Path) -> Task:
     keys = {
         "id": name,
         "repo": evaluation.repository(into / name, files),
-        "prompt": f"{prompt}\n\nDo this in {', '.join(listed['solution'])}. Keep the names that are there: tests will call them.",
+        "prompt": (
+            f"{prompt}\n\nDo this in {', '.join(listed['solution'])}. Keep the names that are there: tests "
+            "will call them."
+        ),
         "verify": f"{unpacking(tests)} && {COMMANDS[language].format(name=shlex.quote(exercise.name))}",
     }
     return Task(keys, unpacking(answers))

@@ -10,8 +10,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 Call = tuple[str, dict[str, Any]]
-# From a request's body and its X-Adze-Purpose, a call to make or the final words.
-Script = Callable[[bytes, str], Call | str]
+# From a request's body and its X-Adze-Purpose, a call to make or the final words. Chat Completions also takes a list.
+Reply = Call | list[Call] | str
+Script = Callable[[bytes, str], Reply]
 
 
 @dataclass
@@ -22,18 +23,23 @@ class Exchange:
     purpose: str
 
 
-def chat_events(reply: Call | str, call_id: str) -> list[dict[str, Any]]:
+def chat_events(reply: Reply, call_id: str) -> list[dict[str, Any]]:
     delta: dict[str, Any] = {"role": "assistant", "content": reply}
     if not isinstance(reply, str):
-        function = {"name": reply[0], "arguments": json.dumps(reply[1])}
-        delta = {"tool_calls": [{"index": 0, "id": call_id, "type": "function", "function": function}]}
+        calls = reply if isinstance(reply, list) else [reply]
+        functions = enumerate({"name": name, "arguments": json.dumps(given)} for name, given in calls)
+        delta = {
+            "tool_calls": [
+                {"index": n, "id": f"{call_id}{n}", "type": "function", "function": it} for n, it in functions
+            ]
+        }
     finish = "stop" if isinstance(reply, str) else "tool_calls"
     return [{"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}]
 
 
-def responses_events(reply: Call | str, call_id: str) -> list[dict[str, Any]]:
+def responses_events(reply: Reply, call_id: str) -> list[dict[str, Any]]:
     item: dict[str, Any] = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": reply}]}
-    if not isinstance(reply, str):
+    if isinstance(reply, tuple):
         item = {"type": "function_call", "call_id": call_id, "name": reply[0], "arguments": json.dumps(reply[1])}
     return [
         {"type": "response.output_item.done", "output_index": 0, "item": item},

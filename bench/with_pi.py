@@ -25,7 +25,21 @@ def attempt(item: dict[str, str], options: argparse.Namespace, home: Path) -> Co
     git(work, "checkout", "-q", "FETCH_HEAD")
     key = os.environ.get("ADZE_API_KEY", "none")
     env = agents.environment(home, key)
-    box = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--bind", str(home), str(home)]
+    box = [
+        "bwrap",
+        "--ro-bind",
+        "/",
+        "/",
+        "--dev",
+        "/dev",
+        "--proc",
+        "/proc",
+        "--tmpfs",
+        "/tmp",
+        "--bind",
+        str(home),
+        str(home),
+    ]
     box += ["--unshare-pid", "--cap-drop", "ALL", "--die-with-parent", "--chdir", str(work)]
     subprocess.run([*box, "bash", "-c", item.get("setup", "")], env=env, check=True)
     command = [*box, *agents.pi(options.pi, home, options.base_url, options.model, key), item["prompt"]]
@@ -39,7 +53,9 @@ def attempt(item: dict[str, str], options: argparse.Namespace, home: Path) -> Co
             if counts["steps"] >= options.max_steps:  # pi has no limit of its own
                 pi.kill()
                 break
-    verdict = subprocess.run([*box, "bash", "-c", item["verify"]], env=env | {"ADZE_ANSWER": answer}, capture_output=True, check=False)
+    verdict = subprocess.run(
+        [*box, "bash", "-c", item["verify"]], env=env | {"ADZE_ANSWER": answer}, capture_output=True, check=False
+    )
     counts["passed"] = int(verdict.returncode == 0)
     return counts
 

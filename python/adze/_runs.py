@@ -9,7 +9,9 @@ from adze._program import Error, Flag, Folder, Process, arguments
 from adze.events import Event, Result
 
 
-def stream(prompt: str, workspace: Folder = ".", settings: Mapping[str, Any] | None = None, **flags: Flag) -> Generator[Event, None, None]:
+def stream(
+    prompt: str, workspace: Folder = ".", settings: Mapping[str, Any] | None = None, **flags: Flag
+) -> Generator[Event, None, None]:
     """Yields the events, with the result last. Closing it ends the run.
 
     Each keyword is one of adze's flags, as in `max_cost=1` or `allow=["edit"]`. The prompt is plain text.

@@ -47,7 +47,9 @@ class Agent(BaseInstalledAgent):
         (self.logs_dir / "instruction.md").write_text(instruction)
         await environment.upload_file(self.logs_dir / "instruction.md", "/installed-agent/instruction.md")
         # The task's container is the sandbox. A limit or a failed turn is for the verifier to judge.
-        run = shlex.join([PROGRAM, "--yolo", "--json", "--provider", provider, "--model", model, *self._flags, "-p", "-"])
+        run = shlex.join(
+            [PROGRAM, "--yolo", "--json", "--provider", provider, "--model", model, *self._flags, "-p", "-"]
+        )
         logs = shlex.quote(str(self.environment_logs_dir))
         script = f"""{run} < /installed-agent/instruction.md > {logs}/events.jsonl; code=$?
             {PROGRAM} sessions export --format atif > {logs}/trajectory.json

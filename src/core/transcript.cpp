@@ -49,8 +49,7 @@ Result<> Transcript::load() {
 // An entry of a type that is not known here is passed over.
 void Transcript::apply(const Json& entry) {
   const std::string& type = text_at(entry, "type");
-  if (type == "user")
-    now_.prompts.push_back({entry.contains("id") ? text_at(entry, "id") : log_->latest_id(), text_at(entry, "text")});
+  if (type == "user") now_.prompts.push_back({text_at(entry, "id"), text_at(entry, "text")});
   if (auto message = message_from(entry, *log_)) {
     count(usage_from(entry));
     if (message->role == Role::tool && !now_.history.awaits(message->call_id) && !flag_at(entry, "direct")) {
@@ -161,6 +160,7 @@ void Transcript::add(Message message) {
   if (!entry) entry = dump(to_entry(message, *log_));
   if (message.role == Role::tool && !now_.history.awaits(message.call_id)) splice_member(*entry, "direct", "true");
   (void)log_->append(*entry);  // as in `write`
+  if (message.role == Role::user) now_.prompts.push_back({log_->latest_id(), message.text});
   now_.history.add(std::make_shared<const Message>(std::move(message)));
 }
 

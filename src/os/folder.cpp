@@ -18,7 +18,10 @@ Result<Fd> Folder::open_beneath(const std::string& relative, int flags, unsigned
                      .mode = mode,
                      .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
   const char* path = relative.empty() ? "." : relative.c_str();
-  Fd opened(static_cast<int>(::syscall(SYS_openat2, fd(), path, &how, sizeof how)));
+  const auto open_it = [&] { return Fd(static_cast<int>(::syscall(SYS_openat2, fd(), path, &how, sizeof how))); };
+  Fd opened = open_it();
+  // Such a fault often passes, and a folder that was not listed would hide its changes from undo.
+  if (!opened && errno == EIO) opened = open_it();
   if (opened) return opened;
   if (errno == ELOOP || errno == EXDEV) {
     return fail(Code::outside_workspace, "{} turned into a link while it was being opened.", path);

@@ -10,6 +10,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("ADZE", str(CHECKOUT / "build/release/adze"))
+SANITIZED = b"san_init" in Path(PROGRAM).read_bytes()  # it then holds on to freed memory, and maps a great deal
 PATIENCE = 90  # seconds: only a hang takes this long, even under a sanitizer on a busy machine
 
 

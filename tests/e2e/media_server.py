@@ -223,6 +223,11 @@ class MediaServer:
     def elevenlabs(self, path, seen):
         if seen.headers.get("xi-api-key") != KEYS["ELEVENLABS_API_KEY"]:
             return 401, {"detail": {"status": "invalid_api_key", "message": "Invalid API key"}}
+        if path == "v1/voices":
+            rows = [("clone", "cloned", "female"), ("him", "generated", "male"), ("her", "generated", "female")]
+            return 200, {"voices": [{"voice_id": a, "category": b, "labels": {"gender": c}} for a, b, c in rows]}
+        if path.startswith("v1/text-to-speech/") and path.split("/")[-1] not in ("him", "her", "echo"):
+            return 404, {"detail": {"status": "voice_not_found", "message": "A voice with that id was not found."}}
         assert seen.query == "output_format=mp3_44100_128"
         body, music_models = seen.body, {"music_v2", "music_v2_5"}
         if path == "v1/music" and "composition_plan" in body:

@@ -245,3 +245,33 @@ def test_limits_errors_and_notices(adze, model):
     assert editor.error("session/new", cwd="relative", mcpServers=[])["code"] == -32602
     assert editor.error("session/new", cwd=str(adze.work / "missing"), mcpServers=[])["code"] == -32602
     assert editor.error("nothing")["code"] == -32601
+
+
+def test_the_reasons_that_an_editor_knows(adze, model):
+    editor = Editor(adze, *model.flags).new()
+    model.script = [Say("more", cut_off=True)] * 4
+    assert editor.stop_reason(editor.prompt()) == "max_tokens"
+    model.script = [Raw(b'data: {"choices": [{"delta": {}, "finish_reason": "content_filter"}]}\n\n')]
+    assert editor.stop_reason(editor.prompt()) == "refusal"
+    model.script = [Raw({"error": {"message": "Wrong key."}}, 401)]
+    assert editor.response(editor.prompt())["error"]["code"] == -32000
+    assert editor.response(editor.begin("session/load", sessionId="f00d", **editor.place))["error"]["code"] == -32002
+
+
+def test_without_a_key_an_editor_is_offered_a_sign_in(adze):
+    editor = Editor(adze, "--provider", "openai", auth={"terminal": True})
+    assert editor.response(editor.begin("session/new", **editor.place))["error"]["code"] == -32000
+    [way] = editor.greeting["authMethods"]
+    assert adze.run("acp", *way["args"], stdin=b"openai\nmade-up-key-0123456789\n").code == 0
+    assert editor.new().id
+
+
+def test_an_editor_chooses_the_model_and_the_mode(adze, model):
+    model.pages["/v1/models"] = {"data": [{"id": "scripted"}, {"id": "other"}]}
+    editor = Editor(adze, *model.flags).new()
+    for name, value in (("model", "other"), ("mode", "plan")):
+        options = editor.result("session/set_config_option", sessionId=editor.id, configId=name, value=value)[
+            "configOptions"
+        ]
+    assert [option["currentValue"] for option in options] == ["plan", "other"] and len(options[1]["options"]) == 2
+    assert editor.stop_reason(editor.prompt()) == "end_turn" and model.requests[-1].body["model"] == "other"

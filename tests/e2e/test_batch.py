@@ -75,7 +75,11 @@ def test_each_status_and_what_runs_again(batch, model):
 
     batch.plan(**items | {"idle": "touch c"})
     assert batch.statuses()["idle"] == "pending"
-    assert sorted(json.loads(line)["id"] for line in batch("run", "--json").out.splitlines()) == ["idle", "lost", "unset"]
+    assert sorted(json.loads(line)["id"] for line in batch("run", "--json").out.splitlines()) == [
+        "idle",
+        "lost",
+        "unset",
+    ]
     assert not list(batch.adze.home.glob(".cache/adze/batch/*")) and not list(batch.out.glob(".partial/*"))
 
 
@@ -105,7 +109,7 @@ def test_setup_is_not_in_the_patch_and_commands_get_vars_but_no_keys(adze, batch
     batch.plan("vars.my-name = '$(x) {{do}}'", one=("sed -i s/^4$/four/ a", setup, verify))
     assert batch("run").code == 0, batch.result("one")
     adze.sh(f"git apply {batch.out}/one/change.patch")
-    assert adze.sh("git status --short; cat a").split() == "M a 1 2 3 four 5 6 7 8 9".split()
+    assert adze.sh("git status --short; cat a").split() == ["M", "a", "1", "2", "3", "four", "5", "6", "7", "8", "9"]
 
 
 def test_nothing_of_the_repository_or_of_the_models_git_settings_runs(adze, batch):
@@ -128,11 +132,22 @@ def test_the_cap_on_cost_leaves_the_rest_pending(adze, batch):
     adze.settings("[models.scripted]\ninput_price = 1000\noutput_price = 1000")
     batch("run", "--only", "i1")
     run = batch("run", "--jobs", "1", "--max-cost", batch.result("i1")["usage"]["cost_usd"] * 1.1)
-    assert run.code == 1 and "--max-cost" in run.err and list(batch.statuses().values())[2:] == ["passed", "pending", "pending"]
+    assert (
+        run.code == 1
+        and "--max-cost" in run.err
+        and list(batch.statuses().values())[2:] == ["passed", "pending", "pending"]
+    )
 
 
 def test_one_throttled_item_makes_the_others_wait(batch, model):
-    batch.plan(one="true", two=("true", f'setup = "until grep -qs . {batch.adze.home}/.cache/adze/batch/pause-*; do sleep 0.02; done"', 'mode = "yolo"'))
+    batch.plan(
+        one="true",
+        two=(
+            "true",
+            f'setup = "until grep -qs . {batch.adze.home}/.cache/adze/batch/pause-*; do sleep 0.02; done"',
+            'mode = "yolo"',
+        ),
+    )
     times = []
 
     def throttle_once(request):
@@ -145,7 +160,9 @@ def test_one_throttled_item_makes_the_others_wait(batch, model):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_leaves_no_process_and_goes_on(adze, batch, model, number):
-    batch.plan('mode = "yolo"', one="touch b", two=f"echo $$ > {adze.folder}/pid; test -e {adze.folder}/go || sleep 600")
+    batch.plan(
+        'mode = "yolo"', one="touch b", two=f"echo $$ > {adze.folder}/pid; test -e {adze.folder}/go || sleep 600"
+    )
     runner = adze.start("batch", "run", *batch.where, *model.flags, "--jobs", "1")
     pid = int(eventually(lambda: (adze.folder / "pid").exists() and (adze.folder / "pid").read_text()))
     runner.send_signal(number)
@@ -160,7 +177,9 @@ def test_shards_run_side_by_side(batch):
     threads = [threading.Thread(target=batch, args=("run", "--shard", f"{n}/3")) for n in range(3)]
     [thread.start() for thread in threads]
     [thread.join() for thread in threads]
-    assert set(batch.statuses().values()) == {"passed"} and sum(it.purpose == "turn" for it in batch.model.requests) == 10
+    assert (
+        set(batch.statuses().values()) == {"passed"} and sum(it.purpose == "turn" for it in batch.model.requests) == 10
+    )
     assert batch("run", "--shard", "3/3").code == batch("run", "--only", "other").code == 2
 
 
@@ -191,7 +210,9 @@ def test_a_file_from_windows_is_the_same_batch(batch, encoding):
 
 
 def test_a_long_file_may_have_many_dots(batch):
-    batch.plan(**{f"i{n}": ("true", 'repo = "https://git.example.com/a.b.c.git"', "max_cost = 0.5") for n in range(3000)})
+    batch.plan(
+        **{f"i{n}": ("true", 'repo = "https://git.example.com/a.b.c.git"', "max_cost = 0.5") for n in range(3000)}
+    )
     assert len(batch.statuses()) == 3000
 
 
@@ -207,7 +228,12 @@ def test_push_makes_a_new_branch_and_moves_none(adze, batch):
     adze.sh("git branch taken; git config user.name Ada; git config user.email ada@example.com")
     assert batch("push", "--branch", "tidy").code == 1 and "tidy" not in adze.sh("git branch")
     assert [batch("push", "--yes", "--branch", name).code for name in ("tidy", "tidy", "taken", "a b")] == [0, 0, 1, 2]
-    assert adze.sh("git log --format=%an main..tidy; git diff --name-only main tidy").split() == ["Ada", "Ada", "a", "blob"]
+    assert adze.sh("git log --format=%an main..tidy; git diff --name-only main tidy").split() == [
+        "Ada",
+        "Ada",
+        "a",
+        "blob",
+    ]
     assert adze.sh("git diff main taken; git status --short") == ""
 
 

@@ -8,7 +8,9 @@ from urllib.parse import quote
 import pytest
 from deploy_servers import S3, Netlify
 from harness import eventually
+from model_server import Raw
 from publishing import ODD_NAMES, ask_for, attempt, deploy, listed, request, tree, turn_on
+from web_site import Site
 
 NO_WAIT = {"Retry-After": "0"}
 
@@ -202,3 +204,11 @@ def test_s3_urls_are_known_without_a_request(adze, site, settings, url):
     turn_on(adze, **settings)
     ask_for(adze)
     assert listed(adze, "pending")[0]["url"] == url
+
+
+def test_a_private_netlify_site_is_pointed_out(adze, netlify):
+    deploy(adze)
+    with Site() as private:
+        private.pages["/"] = Raw(b"", 401)
+        next(iter(netlify.sites.values()))["ssl_url"] = private.url
+        assert "Netlify refuses visitors" in adze.run("pending", "approve", ask_for(adze)).out

@@ -25,12 +25,15 @@ PUBLISH = "ask deny deny ask ask"
 # Calls that are harmless where they do run. ORIGIN stands for the test's own server.
 SAMPLES = [
     ("read_file", {"path": "a.txt"}, PLAN_SAFE),
+    ("read_file", {"path": "n.ipynb"}, PLAN_SAFE),
     ("write_file", {"path": "new.txt", "content": "", "dryRun": True}, PLAN_SAFE),
     ("write_file", {"path": "new.txt", "content": ""}, EDIT),
     ("write_file", {"path": "b.txt", "content": "", "mode": "overwrite"}, OVERWRITE),
     ("write_file", {"path": "docs/plan/p.md", "content": ""}, PLAN),
     ("write_file", {"path": "sub/.mcp.json", "content": "{}"}, "ask deny ask ask allow"),
     ("edit_file", {"path": "a.txt", "old": "one", "new": "two"}, EDIT),
+    ("edit_notebook", {"path": "n.ipynb", "cell": "1", "action": "delete"}, EDIT),
+    ("code", {"action": "symbols", "symbol": "x"}, PLAN_SAFE),
     ("delete_directory", {"path": "old"}, OTHER),
     ("copy_file", {"from": "a.txt", "to": "copy.txt"}, OTHER),
     ("rename_file", {"from": "c.txt", "to": "moved.txt"}, OTHER),
@@ -104,6 +107,7 @@ def samples(adze, model):
     for name in ("a.txt", "b.txt", "c.txt", "d.txt", "old/file"):
         adze.write(name, "one\n")
     adze.write("dot.gif", GIF)
+    adze.write("n.ipynb", '{"cells": [{"cell_type": "raw", "source": []}]}')
     adze.write(".adze/skills/demo/SKILL.md", "---\nname: demo\ndescription: A skill.\n---\nText.\n")
     listing = adze.run("tools", "--json")
     assert "no setting" not in listing.err, "a misspelt setting would leave a service at its real address"

@@ -7,10 +7,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PROGRAM, Outcome
+from harness import PROGRAM, SANITIZED, Outcome
 from model_server import Raw, Say, call
 
-SANITIZED = b"san_init" in Path(PROGRAM).read_bytes()
 GIB = 1 << 30
 
 

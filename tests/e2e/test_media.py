@@ -233,7 +233,9 @@ def test_hosted_speech_is_split_between_sentences_and_joined(adze, services, pro
 
     text = " ".join(f"Sentence number {n} is grün." for n in range(350))
     data = tool.data("media_generate_audio", text=text)
-    pieces = [seen.body.get("input") or seen.body["text"] for seen in services.seen[1:]]
+    pieces = [
+        seen.body.get("input") or seen.body["text"] for seen in services.seen[1:] if not seen.path.endswith("voices")
+    ]
     assert len(pieces) == 3 and " ".join(pieces) == text and all(piece.endswith(".") for piece in pieces)
     assert probe(made(adze, data))[1] == pytest.approx(3, abs=0.3) and data["credits"] == 1
 
@@ -343,3 +345,9 @@ def test_the_terminal_turns_a_category_on_asks_for_its_key_and_shows_the_price(a
     tmux.enter("again")
     tmux.shows("media_generate_sound  unknown tool")
     assert "media_generate_sound" not in [tool["name"] for tool in adze.run("tools", "--json").json]
+
+
+def test_an_elevenlabs_voice_that_is_gone_names_the_settings(adze, services):
+    tool = adze.pipe(*services.flags("audio", "elevenlabs"), "-c", "media.audio.female_voice=retired")
+    assert "media.audio.female_voice" in tool("media_generate_audio", text="Hello.")["text"]
+    assert tool("media_generate_audio", text="Hello.", gender="male")["ok"]

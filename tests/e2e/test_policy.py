@@ -156,7 +156,7 @@ def test_a_trust_record_of_version_1_opens(adze):
     adze.run("trust")
     settings.write_text('policy.mode = "yolo"\n')
     assert check(adze, "make")["decision"] == "ask"
-    (record,) = (adze.home / ".local/share/adze/trust").iterdir()
+    (record,) = (it for it in (adze.home / ".local/share/adze/trust").iterdir() if "config.toml" in it.read_text())
     record.write_text((CHECKOUT / "tests/data/trust-1.json").read_text().replace("WORKSPACE", str(adze.work)))
     assert check(adze, "make")["decision"] == "allow"
 

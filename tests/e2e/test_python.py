@@ -23,7 +23,9 @@ def where(adze, model, monkeypatch):
 def test_run_gives_the_result_and_the_prompt_stays_text(adze, model, where):
     adze.write("secret.txt", "unsent")
     model.script = [call("write_file", path="a", content="é"), Say("Made.")]
-    result = package.run("--help @secret.txt " * 9000, allow=["edit"], settings={"prompt.append": "Be 'brief'."}, plan=False, **where)
+    result = package.run(
+        "--help @secret.txt " * 9000, allow=["edit"], settings={"prompt.append": "Be 'brief'."}, plan=False, **where
+    )
     assert (result["status"], result["text"], (adze.work / "a").read_text()) == ("success", "Made.", "é")
     assert "unsent" not in model.requests[0].text and "Be 'brief'." in model.requests[0].text
 
@@ -46,7 +48,9 @@ def test_leaving_a_stream_ends_the_run(adze, model, where):
 
 def test_tools(adze, where):
     with package.Tools(adze.work, allow="edit") as tools:
-        assert tools.call("write_file", path="a", content="one\n")["ok"] and "one" in tools("read_file", path="a")["text"]
+        assert (
+            tools.call("write_file", path="a", content="one\n")["ok"] and "one" in tools("read_file", path="a")["text"]
+        )
         assert tools("shell", command="touch b")["error"] == "approval_required"
     with pytest.raises(package.Error, match="nowhere"), package.Tools(adze.work / "nowhere") as tools:
         tools("glob", pattern="*")

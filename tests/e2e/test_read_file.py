@@ -8,7 +8,7 @@ import struct
 import zlib
 
 import pytest
-from harness import peak_megabytes
+from harness import SANITIZED, peak_megabytes
 from model_server import Say, call
 
 JPEG = base64.b64decode(
@@ -108,8 +108,7 @@ def test_a_gigabyte_is_read_and_searched_in_little_memory(adze, tool):
     assert numbered(tool("read_file", path="big", offset=776, limit=3)) == [(776, "776"), (777, "777"), (778, "778")]
     assert numbered(tool("read_file", path="big", query="PIN", limit=1)) == [(5002, "PIN")]
     assert tool("edit_file", path="big", old="PIN", new="x")["error"] == "too_large"
-    # A sanitizer holds on to freed memory.
-    assert peak_megabytes(tool) < 50 or before > 50
+    assert SANITIZED or peak_megabytes(tool) - before < 30
 
 
 def test_nothing_to_show_is_said_in_words(adze, tool):

@@ -63,7 +63,8 @@ def test_a_session_has_one_loopback(adze, flags):
         "import http.server as h; s = h.HTTPServer(('127.0.0.1', 0), h.SimpleHTTPRequestHandler); "
         "print(s.server_port); s.serve_forever()"
     )
-    url = f"http://127.0.0.1:{int(tools.data('process', action='spawn', command=f'python3 -c {json.dumps(serve)}', waitMs=60_000)['output'])}/page"
+    started = tools.data("process", action="spawn", command=f"python3 -c {json.dumps(serve)}", waitMs=60_000)
+    url = f"http://127.0.0.1:{int(started['output'])}/page"
     assert out(tools, **get(url)) == "pong"
     assert "pong" in tools("pykernel", code=f"import urllib.request as u; u.urlopen('{url}').read()")["text"]
     assert adze.pipe(*BOXED).data("shell", **get(url))["exit_code"] == 7

@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from harness import peak_megabytes
+from harness import PROGRAM, SANITIZED, peak_megabytes
 
 
 @pytest.fixture
@@ -119,8 +119,7 @@ def test_memory_does_not_grow_with_a_file_a_line_or_the_matches(adze, tool):
     ]
     assert tool.data("grep", pattern="hit")["total"] == 300_000
     assert [(line, text[-4:]) for _, line, text in hits(tool, "PIN$")] == [(1, "xPIN")]
-    # A sanitizer holds on to freed memory.
-    assert peak_megabytes(tool) - before < 20 or before > 50
+    assert SANITIZED or peak_megabytes(tool) - before < 20
 
 
 def test_what_is_no_plain_text_file_is_skipped(adze, tool):
@@ -154,12 +153,14 @@ def test_odd_names_stay_valid_and_on_one_line(adze, tool):
     assert found(tool, path=r"a\xFF.c") == [r"a\xFF.c"]
 
 
-@pytest.mark.skipif(os.getuid() == 0, reason="root reads everything")
-def test_what_cannot_be_read_is_named(adze, tool):
+def test_what_cannot_be_read_is_named(adze):
     fill(adze, "a", "shut/b", "c")
     (adze.work / "a").chmod(0)
     (adze.work / "shut").chmod(0)
-    assert tool("grep", pattern="x")["text"] == "c:1:x\n[Could not be read: a, shut/]"
+    # Root reads everything, but not without its capabilities.
+    plain = "setpriv --bounding-set=-all --inh-caps=-all" if os.getuid() == 0 else ""
+    result = json.loads(adze.sh(f"""{plain} {PROGRAM} tool grep '{{"pattern": "x"}}'"""))
+    assert result["text"] == "c:1:x\n[Could not be read: a, shut/]"
     (adze.work / "shut").chmod(0o700)
 
 

@@ -9,9 +9,9 @@ import threading
 import time
 
 import pytest
-from harness import CHECKOUT, eventually
+from harness import CHECKOUT, SANITIZED, eventually
 from model_server import Say, call
-from test_hardening import SANITIZED, capped
+from test_hardening import capped
 
 PROTOCOLS = ["compatible", "openai", "anthropic", "ollama"]
 

@@ -19,7 +19,10 @@ def test_the_picture_has_the_branch_and_no_secret_or_ignored_name(adze, model):
     git = adze.write(adze.folder / "bin/git", f"#!/bin/sh\ntouch {adze.folder}/ran")
     git.chmod(0o755)
     adze.env["PATH"] = f"{git.parent}:{adze.env['PATH']}"
-    assert picture(adze, model) == 'You are inside the folder work, git branch spout. It holds: src/ a.c "b c" x\\x0Ay .gitignore'
+    assert (
+        picture(adze, model)
+        == 'You are inside the folder work, git branch spout. It holds: src/ a.c "b c" x\\x0Ay .gitignore'
+    )
     assert not (adze.folder / "ran").exists()
 
 

@@ -90,7 +90,8 @@ def test_paths(adze):
 
 def test_git_clean_is_taken_back_but_for_what_is_made_anew(adze):
     adze.sh(
-        """git init -q; printf '%s\\n' .env data node_modules cache '*.log' > .gitignore; git add .; git commit -qm first
+        """git init -q; printf '%s\\n' .env data node_modules cache '*.log' > .gitignore
+        git add .; git commit -qm first
         mkdir -p data/d node_modules cache; echo 1 | tee .env data/d/a node_modules/a cache/CACHEDIR.TAG a.log"""
     )
     pipe = adze.pipe()

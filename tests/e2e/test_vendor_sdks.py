@@ -161,7 +161,8 @@ def test_the_signature_is_botocores(adze, vendors, model):
 from botocore import auth, awsrequest, credentials
 request = awsrequest.AWSRequest("POST", {f"https://{sent.headers['host']}{sent.path}"!r}, {signed!r}, {sent.body!r})
 request.context["timestamp"] = {sent.headers["x-amz-date"]!r}
-signer = auth.SigV4Auth(credentials.Credentials("MADEUP", {KEY!r}, "for-now"), {sent.headers["host"].split(".")[0].removesuffix("-runtime")!r}, "eu-west-1")
+service = {sent.headers["host"].split(".")[0].removesuffix("-runtime")!r}
+signer = auth.SigV4Auth(credentials.Credentials("MADEUP", {KEY!r}, "for-now"), service, "eu-west-1")
 print(signer.signature(signer.string_to_sign(request, signer.canonical_request(request)), request), end="")
 """
     assert "x-amz-security-token" in signed and authorization.split("Signature=")[1] == python(adze, code).stdout

@@ -268,3 +268,24 @@ def test_search_needs_a_service(adze):
 def test_debians_manuals(fetch, manual, content, chrome):
     text = quoted(fetch(page(Path("/usr/share/doc", manual).read_bytes())))
     assert [part for part in content if part not in text] == [] and [part for part in chrome if part in text] == []
+
+
+def test_a_search_waits_as_long_as_the_service_asks(adze, site):
+    tools = adze.pipe("-c", "web.search.provider=searxng", "-c", f"web.search.base_url={site.url}/")
+    for wait, requests in (("0.01", 4), ("3600", 1)):
+        site.visits.clear()
+        site.pages["/search"] = Raw({}, 429, {"Retry-After": wait})
+        assert "asks for a wait" in tools("web_search", query="q")["text"] and len(site.visits) == requests
+
+
+@pytest.mark.parametrize(
+    ("html", "wanted"),
+    [
+        ('<main>Wait</main><div hidden id="S:0">Pickle it.</div><div hidden>Not this.</div>', "Wait\n\nPickle it."),
+        ("<META HTTP-EQUIV=Refresh content=\"0;URL='en/a.html'\">", "/en/a.html)"),
+    ],
+)
+def test_pages_that_a_browser_would_finish(adze, site, html, wanted):
+    site.pages["/p"] = Raw(html.encode(), 200, {"Content-Type": "text/html"})
+    text = adze.pipe(*site.allowed)("web_fetch", url=site.url + "/p")["text"]
+    assert wanted in text and "Not this" not in text

@@ -98,9 +98,9 @@ std::string item_html(const Item& item, const Json& result, const Results& resul
       "<a href=\"./{6}/events.jsonl\">events</a></p>{7}{8}",
       usage.cost_usd ? dollars(*usage.cost_usd) : short_count(tokens_of(usage)) + " tokens",
       number_at(result, "seconds").value_or(0), html_escaped(redact(text_at(item.keys, "repo"))),
-      html_escaped(head_of(text_at(result, "commit"), 10)), counted(integer_at(result, "attempts"), "attempt"),
-      counted(integer_at(result, "steps"), "step"), item.id, block(text_at(result, "text")),
-      block(reason == text_at(result, "text") ? "" : reason));
+      html_escaped(at(result, "commit").is_string() ? head_of(text_at(result, "commit"), 10) : "no commit"),
+      counted(integer_at(result, "attempts"), "attempt"), counted(integer_at(result, "steps"), "step"), item.id,
+      block(text_at(result, "text")), block(reason == text_at(result, "text") ? "" : reason));
   std::string patch(std::min<std::uint64_t>(os::file_size(results.patch_of(item)), room + 1), '\0');
   if (const auto file = os::open_to_read(results.patch_of(item)))
     patch.resize(os::read_at(file->get(), patch, 0).value_or(0));

@@ -81,9 +81,16 @@ std::optional<Error> Scanner::save(Manifest& entries, const Cancel& cancel, Need
   std::optional<Error> failure;
   share_out(unread.size(), [&](std::size_t place, unsigned /*thread*/) {
     Entry& entry = *unread[place];
+    // A fault of the disk often passes, and without this copy the file could not be put back.
+    const auto save_it = [&, listed = entry.state] {
+      auto saved = save_one(entry, need);
+      if (entry.state.kind != Kind::unsaved || (!saved && saved.error().code == Code::limit)) return saved;
+      entry.state = listed;
+      return save_one(entry, need);
+    };
     if (cancel.stop_requested()) {
       entry.state = {Kind::unsaved};
-    } else if (const auto saved = save_one(entry, need); !saved) {
+    } else if (const auto saved = save_it(); !saved) {
       std::call_once(first_failure, [&] {
         failure = saved.error();
         if (failure->code != Code::limit) failure->message.insert(0, excerpt(entry.path, 200) + ": ");

@@ -2,6 +2,7 @@
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
+#include "os/disk.hpp"
 #include "os/entry.hpp"
 #include "os/environment.hpp"
 
@@ -21,6 +22,10 @@ std::string identity_of(const Workspace& workspace) {
 }
 
 std::string short_file(const Path& path) { return os::read_regular_file(path, 100).value_or(""); }
+
+// It is given up on a full disk, so that an undo can write its record and go on to free the rest.
+Path spare_room() { return os::data_folder() / "spare-room"; }
+constexpr std::size_t spare_bytes = std::size_t{256} << 10;
 
 }  // namespace
 
@@ -91,6 +96,9 @@ std::int64_t Store::next_id() const {
 }
 
 Result<OpenTurn> Store::open_turn() const {
+  if (!os::exists(spare_room()) && os::free_disk_bytes(path_).value_or(0) > 8 * spare_bytes) {
+    (void)os::replace_file(spare_room(), std::string(spare_bytes, '\0'), os::Durable::no);
+  }
   const std::int64_t id = next_id();
   os::Fd file = TRY(os::entry::make_file(folder_.fd(), numbered(id, open_suffix)));
   os::try_lock(file.get());
@@ -141,7 +149,11 @@ std::vector<Record> Store::records() const {
 Result<> Store::write(const Record& record, os::Durable durable) const {
   std::string bytes = encode(record.head, as_entries(record.changes));
   for (const Step& step : record.steps) bytes += encode(step);
-  TRY(os::replace_file(path_ / numbered(record.id, record_suffix), bytes, durable));
+  const Path file = path_ / numbered(record.id, record_suffix);
+  if (!os::replace_file(file, bytes, durable)) {
+    os::remove_file(spare_room());
+    TRY(os::replace_file(file, bytes, durable));
+  }
   return durable == os::Durable::yes ? os::sync(folder_.fd()) : Result<>();
 }
 

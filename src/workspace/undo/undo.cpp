@@ -165,11 +165,12 @@ std::vector<const Record*> latest_turn(const Workspace& workspace, const Timelin
   return {};
 }
 
-// One that was killed is finished before anything older is taken back.
+// One that was killed is finished before anything older is taken back. One that failed in part gets one more try.
 const Record* interrupted_undo(const Timeline& timeline, std::span<const Record* const> turns) {
   for (const Record& undo : timeline.undos) {
     if (!turns.empty() && undo.id < turns.front()->id) break;
-    if (text_at(undo.head, "progress") == progress::started) return &undo;
+    const std::string& how_far = text_at(undo.head, "progress");
+    if (how_far == progress::started || (how_far == progress::partly && flag_at(undo.head, "try_again"))) return &undo;
   }
   return nullptr;
 }
@@ -304,6 +305,7 @@ Result<> carry_out_in(const Workspace& workspace, const Plan::Steps& steps, Tall
   if (!restored) return fail(Code::cancelled, "Stopped part of the way. Undo again, or redo.");
   const bool complete = restored->failed.empty();
   if (!steps.redo) {
+    undo.head["try_again"] = !complete && steps.undo.id == 0;
     undo.head["progress"] = complete ? progress::done : progress::partly;
     TRY(store.write(undo, os::Durable::yes));
   } else if (complete) {

@@ -44,7 +44,19 @@ class Box(BaseEnvironment):
 
     async def exec(self, command, cwd=None, env=None, timeout_sec=None, user=None):
         system = [word for name in ("/usr", "/bin", "/lib", "/lib64", "/etc") for word in ("--ro-bind-try", name, name)]
-        words = ["--bind", self.root, "/", *system, "--dev", "/dev", "--ro-bind", "/proc", "/proc", "--chdir", cwd or "/app"]
+        words = [
+            "--bind",
+            self.root,
+            "/",
+            *system,
+            "--dev",
+            "/dev",
+            "--ro-bind",
+            "/proc",
+            "/proc",
+            "--chdir",
+            cwd or "/app",
+        ]
         variables = {"PATH": "/usr/bin:/bin", "HOME": "/root"} | (self._merge_env(env) or {})
         pipes = {"stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.PIPE}
         child = await asyncio.create_subprocess_exec("bwrap", *words, "bash", "-c", command, env=variables, **pipes)

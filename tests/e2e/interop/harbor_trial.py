@@ -8,9 +8,29 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from model_server import ModelServer, Say, call
 
 with ModelServer() as model:
-    model.script = [Say("Writing.", [("write_file", {"path": "hello", "content": "hi"}), ("glob", "{broken")], thinking="Easy."), call("glob", pattern="*")]
-    harbor = [Path(sys.executable).with_name("harbor"), "run", "--yes", "--path", "task", "--jobs-dir", "jobs", "--env", "harbor_box:Box"]
-    agent = ["--agent", "adze.harbor:Agent", "--model", "compatible/scripted", "--ak", f"flags=--base-url {model.origin}/v1"]
+    model.script = [
+        Say("Writing.", [("write_file", {"path": "hello", "content": "hi"}), ("glob", "{broken")], thinking="Easy."),
+        call("glob", pattern="*"),
+    ]
+    harbor = [
+        Path(sys.executable).with_name("harbor"),
+        "run",
+        "--yes",
+        "--path",
+        "task",
+        "--jobs-dir",
+        "jobs",
+        "--env",
+        "harbor_box:Box",
+    ]
+    agent = [
+        "--agent",
+        "adze.harbor:Agent",
+        "--model",
+        "compatible/scripted",
+        "--ak",
+        f"flags=--base-url {model.origin}/v1",
+    ]
     subprocess.run([*harbor, *agent], check=True)
     assert "Write 'hi' into $(hello)." in model.requests[0].text
 [trajectory] = Path("jobs").rglob("agent/trajectory.json")

@@ -12,11 +12,20 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from model_server import ModelServer, Say, call
 
 program, plan, out = sys.argv[1:]
-cluster = Cluster(initialize_head=True, head_node_args={"num_cpus": 2, "include_dashboard": False, "object_store_memory": 100 << 20})
+cluster = Cluster(
+    initialize_head=True, head_node_args={"num_cpus": 2, "include_dashboard": False, "object_store_memory": 100 << 20}
+)
 doomed = cluster.add_node(num_cpus=2, object_store_memory=100 << 20)
 with ModelServer() as model:
-    model.answer = lambda request: Say("Done.") if len(request.body["messages"]) > 2 else call("shell", command="echo $RAY_RAYLET_PID > node; sleep 0.3")
-    runner = subprocess.Popen([program, "batch", "run", plan, "--out", out, "--json", "--ray", cluster.address, *model.flags], stdout=subprocess.PIPE)
+    model.answer = (
+        lambda request: Say("Done.")
+        if len(request.body["messages"]) > 2
+        else call("shell", command="echo $RAY_RAYLET_PID > node; sleep 0.3")
+    )
+    runner = subprocess.Popen(
+        [program, "batch", "run", plan, "--out", out, "--json", "--ray", cluster.address, *model.flags],
+        stdout=subprocess.PIPE,
+    )
     results, nodes = [], set()
     for line in runner.stdout:
         results.append(json.loads(line)["id"])
