@@ -1,6 +1,7 @@
 #include "os/fd.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,9 +10,17 @@
 #include <system_error>
 
 #include "base/text.hpp"
-#include "os/wait.hpp"
 
 namespace adze::os {
+namespace {
+
+// For a descriptor that another program has made non-blocking.
+void await(int fd, short event) {
+  pollfd watched{fd, event, 0};
+  ::poll(&watched, 1, -1);
+}
+
+}  // namespace
 
 void Fd::close() {
   const int saved = errno;  // a descriptor often goes out of scope between a failure and its report
@@ -41,7 +50,7 @@ Result<std::size_t> read_some(int fd, std::span<char> buffer) {
     const ssize_t count = ::read(fd, buffer.data(), buffer.size());
     if (count >= 0) return static_cast<std::size_t>(count);
     if (errno == EAGAIN) {
-      wait_readable(fd, never, {});
+      await(fd, POLLIN);
     } else if (errno != EINTR) {
       return system_error("Cannot read");
     }
@@ -86,8 +95,7 @@ Result<> write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
     const std::size_t count = TRY(write_some(fd, bytes));
     bytes.remove_prefix(count);
-    Watch room{.fd = fd, .for_writing = true};
-    if (count == 0) wait_for({&room, 1}, never, {});
+    if (count == 0) await(fd, POLLOUT);
   }
   return {};
 }

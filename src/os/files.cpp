@@ -8,7 +8,6 @@
 #include <algorithm>
 
 #include "base/bytes.hpp"
-#include "os/environment.hpp"
 
 namespace adze::os {
 namespace {
@@ -91,7 +90,8 @@ Result<Fd> open_to_append(const Path& path) {
 }
 
 Result<Fd> open_scratch_file() {
-  const Path path = Path(variable("TMPDIR").value_or("/tmp")) / ("adze-" + random_hex(16));
+  const char* folder = std::getenv("TMPDIR");
+  const Path path = Path(folder != nullptr && *folder != '\0' ? folder : "/tmp") / ("adze-" + random_hex(16));
   auto fd = open_path(path, O_RDWR | O_CREAT | O_EXCL | O_APPEND);
   if (fd) ::unlink(path.c_str());
   return fd;

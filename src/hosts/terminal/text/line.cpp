@@ -7,7 +7,7 @@
 
 #include "base/result.hpp"
 #include "base/text.hpp"
-#include "hosts/terminal/text/wrap.hpp"
+#include "hosts/terminal/text/graphemes.hpp"
 
 namespace adze::terminal {
 namespace {

@@ -1,18 +1,12 @@
-// Graphemes, the columns that they take, and fitting lines into rows of a given width.
+// Fits lines into rows of a given width.
 #pragma once
 
+#include "hosts/terminal/text/graphemes.hpp"
 #include "hosts/terminal/text/line.hpp"
 
 #include <string_view>
 
 namespace adze::terminal {
-
-// The offset at which the grapheme that starts at `offset` ends, or the one that ends there starts.
-std::size_t next_grapheme(std::string_view text, std::size_t offset);
-std::size_t previous_grapheme(std::string_view text, std::size_t offset);
-
-int grapheme_width(std::string_view grapheme);
-int width_of(std::string_view text);
 
 struct RowStart {
   std::size_t offset = 0;
