@@ -28,7 +28,7 @@ def batch(repo: str, home: Path, count: int, jobs: int) -> tuple[float, list[int
     plan = evaluation.write_batch(
         home / "plan.toml", [{"id": f"i{n}", "repo": repo, "prompt": "Go."} for n in range(count)]
     )
-    peaks = []
+    peaks: list[int] = []
     with scripted.serving(
         lambda body, _: "Done." if b'"role":"tool"' in body else ("write_file", {"path": "new", "content": "x"})
     ) as (url, _):
