@@ -27,6 +27,7 @@ class UnwrittenLog final : public SessionLog {
  public:
   const std::string& id() const override { return id_; }
   Result<> append(std::string_view /*entry*/) override { return {}; }
+  std::string latest_id() const override { return ""; }
   Result<> flush() override { return {}; }
   Result<> sync() override { return {}; }
   Result<> replay(const OnEntry& /*on_entry*/, std::string_view /*holding*/) override { return {}; }

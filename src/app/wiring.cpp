@@ -60,6 +60,7 @@ Result<> start_agent(Scope& scope, AgentContext context, std::unique_ptr<Session
   };
   auto system = [&scope] {
     std::vector<std::string> sections;
+    sections.reserve(scope.prompt_sections.size() + 1);
     for (const auto& section : scope.prompt_sections) sections.push_back(section());
     sections.push_back(picture_of(scope.workspace()));
     sections.push_back(scope.profile.prompt);

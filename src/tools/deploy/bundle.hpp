@@ -2,6 +2,7 @@
 // published, whatever happens to the workspace in between. Reading is thread-safe.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "os/files.hpp"

@@ -85,7 +85,8 @@ Result<> add_diffs(std::vector<FileDiff>& diffs, const Workspace& workspace, con
       if (change.before == change.after && change.before.can_return()) continue;
       FileDiff& diff = diffs.emplace_back(diff_of(change, workspace, store.contents()));
       if (change.before.is_folder() || change.after.is_folder()) diff.name += '/';
-      if ((bytes += diff.text.size()) > max_diff_bytes) std::string().swap(diff.text);
+      bytes += diff.text.size();
+      if (bytes > max_diff_bytes) std::string().swap(diff.text);
     }
   }
   return {};

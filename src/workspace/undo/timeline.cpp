@@ -128,6 +128,7 @@ Turn Timeline::summary(const Workspace& workspace, const Record& turn) const {
     }
   }
   std::vector<StepSummary> steps;
+  steps.reserve(rounds.size());
   for (auto& [round, step] : rounds) steps.push_back(std::move(step));
   return {.id = turn.id,
           .time = integer_at(turn.head, "time"),

@@ -95,7 +95,7 @@ std::optional<Key> Vim::carry_out(Command command, Editor& editor) {
     if (range) operate(command.operation, *range, editor);
   } else if (is_one_of(keys, "jku")) {
     // The last of them goes on into the history, where the draft has no further row.
-    const Key key = Key::doing(keys == "u" ? Action::undo : keys == "j" ? Action::down : Action::up);
+    Key key = Key::doing(keys == "u" ? Action::undo : keys == "j" ? Action::down : Action::up);
     for (std::size_t left = std::max<std::size_t>(command.count, 1); left > 0; --left) {
       if (!editor.handle(key) && command.count == 0 && !selects) return key;
     }

@@ -63,6 +63,7 @@ Result<std::optional<SlashLine>> parse_slash(std::string_view text, const Runtim
     return SlashLine{{.name = std::string(word.substr(1)), .run = send_as_prompt}, argument};
   if (habit != habits.end()) return fail(Code::invalid_arguments, "There is no command {}. {}", word, habit->second);
   std::vector<std::string> names;
+  names.reserve(commands.size());
   for (const SlashCommand& each : commands) names.push_back('/' + each.name);
   return fail(Code::invalid_arguments, "There is no command {}.{} To send this, start it with a space.",
               excerpt(word, 40), hint_at_nearest('/' + name, names));
