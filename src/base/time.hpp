@@ -18,4 +18,10 @@ inline std::string local_time(std::time_t time, const char* format = "%F %R") {
   return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
 }
 
+// As in 2026-01-31T12:00:00+01:00.
+inline std::string iso_time(std::time_t time) {
+  std::string text = local_time(time, "%FT%T%z");
+  return text.empty() ? text : text.insert(text.size() - 2, ":");
+}
+
 }  // namespace adze

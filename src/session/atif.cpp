@@ -1,6 +1,6 @@
 // A session as a trajectory for Harbor.
-#include <fmt/chrono.h>
 
+#include "base/time.hpp"
 #include "core/entry.hpp"
 #include "session/export.hpp"
 
@@ -62,8 +62,7 @@ class Trajectory {
 
  private:
   Json& add_step(const Json& entry, const char* source, const std::string& text) {
-    const std::string time =
-        fmt::format("{:%FT%TZ}", fmt::gmtime(std::clamp<std::time_t>(integer_at(entry, "time") / 1000, 0, 1LL << 37)));
+    const std::string time = iso_time(integer_at(entry, "time") / 1000);
     steps_.push_back({{"step_id", steps_.size() + 1}, {"timestamp", time}, {"source", source}, {"message", text}});
     return steps_.back();
   }

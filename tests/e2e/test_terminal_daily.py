@@ -51,7 +51,9 @@ def test_ctrl_o_picks_among_folded_results(tmux, model):
     tmux.shows("Counted.")
     tmux.idle()
     assert "1030" not in tmux.text()
-    tmux.press("C-o", "Down", "Enter")
+    tmux.press("C-o")
+    tmux.shows("Show which result?")
+    tmux.press("Down", "Enter")
     tmux.shows("1030")
     assert "2030" not in tmux.text()
 

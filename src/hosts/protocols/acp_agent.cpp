@@ -73,11 +73,11 @@ Result<Json> list_sessions(const Json& params) {
   for (std::size_t i = first; i < std::min(first + page_size, paths.size()); ++i) {
     const SessionSummary summary = summarize_session(paths[i]);
     if (summary.title.empty()) continue;  // nobody has spoken in it
-    std::string updated = local_time(summary.updated, "%FT%T%z");
+
     page["sessions"].push_back({{"sessionId", summary.id},
                                 {"cwd", summary.workspace},
                                 {"title", summary.title},
-                                {"updatedAt", updated.insert(updated.size() - 2, ":")}});
+                                {"updatedAt", iso_time(summary.updated)}});
   }
   if (first + page_size < paths.size()) page["nextCursor"] = std::to_string(first + page_size);
   return page;

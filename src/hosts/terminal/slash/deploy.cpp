@@ -86,7 +86,7 @@ Result<> manage_deploys(SlashCall& call) {
   }
   words.front() = action;
   if (action != "pending") words.insert(words.begin(), "deploys");
-  TRY(call.run_subcommand(words));
+  (void)TRY(call.run_subcommand(words));
   return {};
 }
 
