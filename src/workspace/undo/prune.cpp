@@ -17,10 +17,10 @@ bool is_older(const Path& path, std::chrono::seconds age) {
 
 Result<> prune_history(const Store& store, const Retention& retention) {
   std::set<Digest> needed;
-  for (const Entry& entry : store.latest()) needed.insert(entry.state.digest);
+  for (const Entry& entry : TRY(store.latest())) needed.insert(entry.state.digest);
   std::set<std::int64_t> kept;
   std::uint64_t bytes = 0;
-  const std::vector<Record> records = store.records();
+  const std::vector<Record> records = TRY(store.records());
   for (const Record& record : std::views::reverse(records)) {
     std::set<Digest> more;
     const auto count = [&](std::span<const Change> changes) {

@@ -99,7 +99,7 @@ Result<> Recording::look(const LookOrder& order, const Cancel& cancel) {
     kept_ = shelf_.exchange(nullptr);
     const os::EntryStamp version = store_.version_of_latest();
     if (!kept_ || kept_->latest != version)
-      kept_ = std::make_shared<KeptTracker>(Tracker(workspace_, store_.latest(), 0, options_.ignored_bytes), version);
+      kept_ = std::make_shared<KeptTracker>(Tracker(workspace_, store_.latest().value_or(Manifest()), 0, options_.ignored_bytes), version);
     kept_->tracker.begin_turn();
     commit_ = head_commit(project_root(workspace_.root()));
   }

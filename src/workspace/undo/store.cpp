@@ -125,16 +125,18 @@ std::vector<OpenTurn> Store::claim_open_turns() const {
 // If it fails, the turn is closed once more later.
 void Store::close_turn(std::int64_t id) const { (void)os::entry::remove(folder_.fd(), numbered(id, open_suffix)); }
 
-std::vector<Document> Store::read(const std::string& name) const {
+// A missing or damaged file has no documents. One that the disk fails to give is an error, since it may be whole.
+Result<std::vector<Document>> Store::read(const std::string& name) const {
   const auto file = folder_.open_to_read(name);
-  auto documents = file ? read_documents(file->get()) : std::unexpected(file.error());
-  return documents ? std::move(*documents) : std::vector<Document>();
+  if (!file && file.error().code == Code::not_found) return {};
+  if (!file) return std::unexpected(file.error());
+  return read_documents(file->get());
 }
 
-std::vector<Record> Store::records() const {
+Result<std::vector<Record>> Store::records() const {
   std::vector<Record> records;
   for (const std::int64_t id : record_ids()) {
-    std::vector<Document> documents = read(numbered(id, record_suffix));
+    std::vector<Document> documents = TRY(read(numbered(id, record_suffix)));
     if (documents.empty()) continue;
     Record& record = records.emplace_back(id, std::move(documents[0].head), as_changes(documents[0].entries));
     std::ranges::transform(std::span(documents).subspan(1), std::back_inserter(record.steps), step_in);
@@ -161,8 +163,8 @@ Result<> Store::remove_record(std::int64_t id) const {
   return os::entry::remove(folder_.fd(), numbered(id, record_suffix));
 }
 
-Manifest Store::latest() const {
-  std::vector<Document> documents = read("latest");
+Result<Manifest> Store::latest() const {
+ std::vector<Document> documents = TRY(read("latest"));
   if (documents.empty()) return {};
   // A power failure may have kept this file and lost copies that it names.
   if (text_at(documents[0].head, "boot") != os::entry::boot_id()) {

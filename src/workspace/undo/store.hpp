@@ -50,13 +50,13 @@ class Store {
   void close_turn(std::int64_t id) const;
 
   // Oldest first, without damaged ones.
-  std::vector<Record> records() const;
+  Result<std::vector<Record>> records() const;
   std::vector<std::int64_t> record_ids() const;
   Result<> write(const Record& record, os::Durable durable) const;
   Result<> remove_record(std::int64_t id) const;
 
   // The newest listing that was saved. It spares reading the files that have not changed since, and keeps their copies.
-  Manifest latest() const;
+  Result<Manifest> latest() const;
   os::EntryStamp version_of_latest() const;
   Result<> set_latest(const Manifest& listing) const;
 
@@ -64,7 +64,7 @@ class Store {
   Store(Path path, os::Folder folder, Contents contents)
       : path_(std::move(path)), folder_(std::move(folder)), contents_(std::move(contents)) {}
   std::vector<std::int64_t> ids_ending(std::string_view suffix) const;
-  std::vector<Document> read(const std::string& name) const;
+  Result<std::vector<Document>> read(const std::string& name) const;
 
   Path path_;
   os::Folder folder_;

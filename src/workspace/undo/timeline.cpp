@@ -78,7 +78,7 @@ Result<Timeline> Timeline::load_alone(const Workspace& workspace, const Cancel& 
     Record record = TRY(read_open_turn(turn, workspace, store, cancel));
     if (turn.running && is_worth_keeping(record)) records[turn.id] = std::move(record);
   }
-  for (Record& record : store.records()) records[record.id] = std::move(record);
+  for (Record& record : TRY(store.records())) records[record.id] = std::move(record);
   for (auto& [id, record] : records) {
     if (text_at(record.head, "progress") != progress::started) {
       for (const Json& turn : list_at(record.head, "turns")) {

@@ -150,7 +150,7 @@ TEST_F(Undo, CopiesThatAPowerFailureEmptiedAreSavedAgain) {
   sh("echo 1 > a; sleep 0.05");
   turn("touch b");
   const Path folder = store().path();
-  must(os::replace_file(folder / "latest", encode({{"boot", "an earlier one"}}, store().latest())));
+  must(os::replace_file(folder / "latest", encode({{"boot", "an earlier one"}}, must(store().latest()))));
   sh(fmt::format("truncate -s 0 '{}'/contents/*", folder.native()));
   turn("rm a");
   undo();
