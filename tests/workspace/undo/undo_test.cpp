@@ -164,7 +164,7 @@ TEST_F(Undo, PrunesBySizeAndAge) {
   apply(plan_undo(workspace(), 4, {}));
   EXPECT_EQ(sh("tail -c1 a"), "2");
 
-  for (Record each : store().records()) {
+  for (Record each : must(store().records())) {
     each.head["time"] = unix_time() - 31 * 86400;
     must(store().write(each, os::Durable::no));
   }
