@@ -1,6 +1,7 @@
 """A model on loopback that answers at once, for measuring what an agent itself costs."""
 
 import json
+import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -48,7 +49,7 @@ def responses_events(reply: Reply, call_id: str) -> list[dict[str, Any]]:
 
 
 @contextmanager
-def serving(script: Script) -> Iterator[tuple[str, list[Exchange]]]:
+def serving(script: Script, tls: ssl.SSLContext | None = None) -> Iterator[tuple[str, list[Exchange]]]:
     """Gives the base URL, and a list that grows with each exchange."""
     exchanges: list[Exchange] = []
 
@@ -70,8 +71,10 @@ def serving(script: Script) -> Iterator[tuple[str, list[Exchange]]]:
             self.wfile.write((head + text).encode())
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}/v1", exchanges
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}/v1", exchanges
         finally:
             server.shutdown()

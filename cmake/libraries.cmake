@@ -1,9 +1,15 @@
-# The libraries, all from Debian. They are linked statically, for a quick start; libcurl is loaded on first use.
+# The libraries are linked statically, for a quick start. Only the static program has libcurl inside; the others load
+# the system's on first use.
 
 find_package(Threads REQUIRED)
 add_library(adze_dependencies INTERFACE)
 
-foreach(name IN ITEMS re2 utf8proc xxhash stb webp cmark-gfm-extensions cmark-gfm gumbo sqlite3 yaml-cpp md)
+set(names re2 utf8proc xxhash stb webp cmark-gfm-extensions cmark-gfm gumbo sqlite3 yaml-cpp md)
+if(ADZE_STATIC)
+  list(APPEND names curl nghttp2 idn2 mbedtls z)
+  target_include_directories(adze_dependencies SYSTEM INTERFACE "$<BUILD_INTERFACE:${CMAKE_FIND_ROOT_PATH}/include>")
+endif()
+foreach(name IN LISTS names)
   find_library(library_${name} NAMES lib${name}.a ${name} REQUIRED)
   target_link_libraries(adze_dependencies INTERFACE ${library_${name}})
 endforeach()

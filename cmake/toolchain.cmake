@@ -16,19 +16,24 @@ if(ADZE_WERROR)
 endif()
 
 find_program(CCACHE ccache)
-if(CCACHE)
+if(CCACHE AND NOT ADZE_STATIC)
   # These settings let ccache work with precompiled headers, and share results between checkouts.
   set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1 CCACHE_INODECACHE=1
       CCACHE_DEPEND=1 CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime "${CCACHE}")
 endif()
 
 find_program(MOLD mold)
-if(MOLD)
+if(MOLD AND NOT ADZE_STATIC)
   add_link_options(-fuse-ld=mold)
 endif()
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   add_compile_definitions(ADZE_SANITIZED)
+elseif(ADZE_STATIC)
+  # Zig brings back the function std::unexpected, which hides the class of that name.
+  add_compile_options(-U_LIBCPP_ENABLE_CXX17_REMOVED_UNEXPECTED_FUNCTIONS)
+  # musl gives a thread 128 KiB of stack unless the program asks for more.
+  add_link_options(-static -s -Wl,-z,stack-size=8388608)
 else()
   # Each shared library costs start-up time; libstdc++ alone takes a millisecond.
   add_link_options(-static-libstdc++ -static-libgcc)

@@ -3,6 +3,25 @@
 
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 
+log=$root/build/log
+
+# quietly TITLE COMMAND...: shows one line, and keeps the command's output in the log. Its end is shown on a failure.
+# stdin and stdout stay untouched, since they may be adze's.
+quietly() {
+  local title=$1 line
+  shift
+  mkdir -p "$root/build"
+  printf '%s ...' "$title" >&2
+  "$@" </dev/null 2>&1 | tee -a "$log" | while IFS= read -r line; do
+    if [[ -t 2 && $line =~ ^\[[0-9]+/[0-9]+\] ]]; then printf '\r%s ... %s\033[K' "$title" "${BASH_REMATCH[0]}" >&2; fi
+  done || {
+    printf ' failed. The end of %s:\n' "$log" >&2
+    tail -n 40 "$log" | cut -c 1-400 >&2
+    return 1
+  }
+  echo " done" >&2
+}
+
 # install_packages GROUP...: installs what is missing of those groups of scripts/packages.txt.
 install_packages() {
   local wanted missing=() package sudo=()
@@ -18,16 +37,16 @@ install_packages() {
   done
   ((${#missing[@]})) || return 0
 
-  echo "Installing: ${missing[*]}" >&2
   if ((EUID != 0)); then
     command -v sudo >/dev/null || {
       echo "That needs root, and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
       return 1
     }
+    echo "These packages are missing, and sudo will install them: ${missing[*]}" >&2
     sudo=(sudo)
   fi
-  "${sudo[@]}" apt-get update -qq </dev/null >&2
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2
+  quietly "Installing ${#missing[@]} Debian packages" "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    sh -c 'apt-get update && apt-get install -y --no-install-recommends "$@"' sh "${missing[@]}"
 }
 
 # configure PRESET [CMAKE OPTION...]
@@ -39,10 +58,10 @@ configure() {
   fi
 }
 
-# build PRESET TARGET...: stdin and stdout stay untouched, since they may be adze's.
+# build PRESET TARGET...
 build() {
   local preset=$1
   shift
   configure "$preset"
-  cmake --build "$root/build/$preset" --parallel "$(nproc)" --target "$@" </dev/null >&2
+  quietly "Building $* ($preset)" cmake --build "$root/build/$preset" --parallel "$(nproc)" --target "$@"
 }

@@ -32,21 +32,21 @@ interop_conda=(
 
 # once NAME WHAT COMMAND...: runs the command, unless it has installed the same WHAT before.
 once() {
-  local stamp=$ADZE_INTEROP/$1.installed what=$2
+  local name=$1 stamp=$ADZE_INTEROP/$1.installed what=$2
   shift 2
   [[ -z $what || (-e $stamp && $(<"$stamp") == "$what") ]] && return
-  "$@" </dev/null >&2
+  quietly "Installing what the tests need ($name)" "$@"
   echo "$what" >"$stamp"
 }
 
 install_python_packages() {
-  /usr/bin/python3 -m venv "$ADZE_INTEROP/python"
-  "$ADZE_INTEROP/python/bin/pip" install -q "$@"
+  /usr/bin/python3 -m venv "$ADZE_INTEROP/python" &&
+    "$ADZE_INTEROP/python/bin/pip" install -q "$@"
 }
 
 install_runners() {
-  install_conda_packages runners python=3.12 pip
-  "$ADZE_INTEROP/runners/bin/pip" install -q --no-compile "$@"
+  install_conda_packages runners python=3.12 pip &&
+    "$ADZE_INTEROP/runners/bin/pip" install -q --no-compile "$@"
 }
 
 has_conda() { command -v micromamba >/dev/null || command -v conda >/dev/null; }

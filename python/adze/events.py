@@ -1,4 +1,4 @@
-"""The events of a run, as docs/scripting.md describes them. A later adze may send further types and fields."""
+"""The events of a run, as docs/formats.md describes them. A later adze may send further types and fields."""
 
 from typing import Any, Literal, NotRequired, TypedDict
 

@@ -4,6 +4,7 @@
 #include "app/agents.hpp"
 #include "app/scope.hpp"
 #include "app/settings.hpp"
+#include "base/shared_slot.hpp"
 #include "extensions/hooks/hooks.hpp"
 #include "policy/user_policy.hpp"
 #include "session/store.hpp"
@@ -64,10 +65,10 @@ struct Runtime {
   Host& host;
   Settings settings;
   // As /media or /deploy last changed them; null until then.
-  std::atomic<std::shared_ptr<const Settings>> switched;
+  SharedSlot<const Settings> switched;
   Path session_path;  // empty when the session is not recorded
   // The main agent's. It is null where only tools are called.
-  std::atomic<std::shared_ptr<Model>> model;
+  SharedSlot<Model> model;
   std::shared_ptr<os::SessionEnvironment> environment = std::make_shared<os::SessionEnvironment>();
   std::unique_ptr<UserPolicy> policy;
   std::unique_ptr<Gate> gate;

@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include <array>
 #include <random>
 
 namespace adze {
@@ -31,12 +32,19 @@ std::string to_base64(std::string_view bytes) {
 }
 
 Result<std::string> from_base64(std::string_view text) {
+  static constexpr auto values = [] {
+    std::array<std::int8_t, 256> table{};
+    table.fill(-1);
+    for (std::int8_t value = 0; const unsigned char digit : base64_digits) table[digit] = value++;
+    return table;
+  }();
   std::string bytes;
+  bytes.reserve(text.size() / 4 * 3 + 2);
   unsigned held = 0;
   int bits = 0;
   for (const char c : text.substr(0, text.find_last_not_of('=') + 1)) {
-    const std::size_t digit = base64_digits.find(c);
-    if (digit == std::string_view::npos) return fail(Code::invalid_arguments, "The data is not base64.");
+    const std::int8_t digit = values[static_cast<unsigned char>(c)];
+    if (digit < 0) return fail(Code::invalid_arguments, "The data is not base64.");
     held = held << 6 | static_cast<unsigned>(digit);
     bits += 6;
     if (bits >= 8) bytes += static_cast<char>(held >> (bits -= 8));

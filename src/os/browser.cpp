@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "os/environment.hpp"
+#include "os/portable.hpp"
 
 namespace adze::os {
 
@@ -30,7 +31,7 @@ void open_in_browser(const std::string& url) {
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
   pid_t shell = 0;
   if (::posix_spawn(&shell, "/bin/sh", nullptr, &attributes, pointers.data(), &pointers[arguments + 1]) == 0)
-    TEMP_FAILURE_RETRY(::waitpid(shell, nullptr, 0));
+    uninterrupted([&] { return ::waitpid(shell, nullptr, 0); });
   ::posix_spawnattr_destroy(&attributes);
 }
 

@@ -1,4 +1,5 @@
-// libcurl's functions, looked up at run time. For src/os/ alone.
+// libcurl's functions, for src/os/ alone. The static program has them inside (curl_linked.cpp), and other builds look
+// them up in the system's library (curl_loaded.cpp).
 #pragma once
 
 #include <curl/curl.h>
@@ -46,5 +47,10 @@ struct Curl {
 };
 
 Result<const Curl*> load_curl();
+
+// Tells a transfer which authorities to trust: those that the certificate variables name, beside the system's.
+// They are read when a connection first needs them. `failure` must outlive the transfer, and gets the reason if they
+// cannot be.
+void set_authorities(const Curl& curl, CURL* transfer, std::optional<Error>& failure);
 
 }  // namespace adze::os

@@ -1,4 +1,5 @@
 #include "os/disk.hpp"
+#include "os/portable.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -37,7 +38,7 @@ Result<> move_file(const Path& from, const Path& to) {
 }
 
 Result<> exchange(const Path& one, const Path& other) {
-  if (::renameat2(AT_FDCWD, one.c_str(), AT_FDCWD, other.c_str(), RENAME_EXCHANGE) == 0) return {};
+  if (rename_with(AT_FDCWD, one.c_str(), AT_FDCWD, other.c_str(), Rename::exchange) == 0) return {};
   const int number = errno;
   return system_error("Cannot swap " + other.native(), number);
 }

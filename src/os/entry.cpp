@@ -13,6 +13,7 @@
 
 #include "base/text.hpp"
 #include "os/files.hpp"
+#include "os/portable.hpp"
 
 namespace adze::os::entry {
 namespace {
@@ -88,7 +89,7 @@ Result<> check_writable(int folder, const std::string& name) {
 }
 
 Result<> move(int from, const std::string& name, int to, const std::string& new_name) {
-  int status = ::renameat2(from, name.c_str(), to, new_name.c_str(), RENAME_NOREPLACE);
+  int status = rename_with(from, name.c_str(), to, new_name.c_str(), Rename::no_replace);
   // NFS and many FUSE file systems lack the flag. The kernel has found the name free before it asked them.
   if (status != 0 && errno == EINVAL) status = ::renameat(from, name.c_str(), to, new_name.c_str());
   return checked(status, "Cannot rename");
@@ -112,7 +113,7 @@ Result<bool> copy_identity(int from, int to) {
   const bool same_owner = old.st_uid == fresh.st_uid && old.st_gid == fresh.st_gid;
   if (!same_owner && ::fchown(to, old.st_uid, old.st_gid) != 0) return false;
   copy_attributes(from, to);
-  return ::fchmod(to, old.st_mode & ALLPERMS) == 0 && old.st_nlink == 1;
+  return ::fchmod(to, old.st_mode & 07777) == 0 && old.st_nlink == 1;
 }
 
 Result<> set_mode(int folder, const std::string& name, std::uint32_t permissions) {

@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "base/text.hpp"
+#include "os/portable.hpp"
 
 namespace adze::os {
 namespace {
@@ -60,8 +61,9 @@ Result<std::size_t> read_some(int fd, std::span<char> buffer) {
 Result<std::size_t> read_at(int fd, std::span<char> buffer, std::uint64_t offset) {
   std::size_t filled = 0;
   while (filled < buffer.size()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(
-        ::pread(fd, buffer.data() + filled, buffer.size() - filled, static_cast<off_t>(offset + filled)));
+    const ssize_t count = uninterrupted([&] {
+      return ::pread(fd, buffer.data() + filled, buffer.size() - filled, static_cast<off_t>(offset + filled));
+    });
     if (count < 0) return system_error("Cannot read");
     if (count == 0) break;
     filled += static_cast<std::size_t>(count);
@@ -86,7 +88,7 @@ Result<std::string> read_all(int fd, std::size_t limit) {
 }
 
 Result<std::size_t> write_some(int fd, std::string_view bytes) {
-  const ssize_t count = TEMP_FAILURE_RETRY(::write(fd, bytes.data(), bytes.size()));
+  const ssize_t count = uninterrupted([&] { return ::write(fd, bytes.data(), bytes.size()); });
   if (count < 0 && errno != EAGAIN) return system_error("Cannot write");
   return static_cast<std::size_t>(std::max<ssize_t>(count, 0));
 }

@@ -16,7 +16,6 @@
 #include "os/address.hpp"
 #include "os/curl.hpp"
 #include "os/debug_log.hpp"
-#include "os/environment.hpp"
 #include "os/fd.hpp"
 
 namespace adze::os {
@@ -101,11 +100,7 @@ class Exchange {
       if (!route_) return fail(Code::failed, "libcurl failed to start.");
       set(CURLOPT_CONNECT_TO, route_.get());
     }
-    // The curl program reads these variables, but its library does not.
-    for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
-      if (const auto file = variable(name)) set(CURLOPT_CAINFO, file->c_str());
-    }
-    if (const auto folder = variable("SSL_CERT_DIR")) set(CURLOPT_CAPATH, folder->c_str());
+    set_authorities(curl_, easy_.get(), refusal_);
 
     if (request.method == "HEAD") {
       set(CURLOPT_NOBODY, 1L);

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstring>
 #include "base/mutex.hpp"
+#include "os/portable.hpp"
 
 namespace adze::os {
 namespace {
@@ -47,7 +48,7 @@ void stop_keeper() {
   const Lock lock(link.mutex);
   if (!link.socket) return;
   link.socket.close();
-  TEMP_FAILURE_RETRY(::waitpid(link.pid, nullptr, 0));
+  uninterrupted([pid = link.pid] { return ::waitpid(pid, nullptr, 0); });
 }
 
 Result<> keeper::send(Request request, std::string_view strings, std::span<const int> descriptors) {
@@ -57,10 +58,11 @@ Result<> keeper::send(Request request, std::string_view strings, std::span<const
 
   alignas(cmsghdr) std::array<char, CMSG_SPACE(max_descriptors * sizeof(int))> control{};
   iovec body{&request, sizeof request};
-  msghdr message{.msg_iov = &body,
-                 .msg_iovlen = 1,
-                 .msg_control = control.data(),
-                 .msg_controllen = CMSG_SPACE(descriptors.size_bytes())};
+  msghdr message{};
+  message.msg_iov = &body;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = CMSG_SPACE(descriptors.size_bytes());
   cmsghdr* rights = CMSG_FIRSTHDR(&message);
   rights->cmsg_len = CMSG_LEN(descriptors.size_bytes());
   rights->cmsg_level = SOL_SOCKET;
@@ -69,7 +71,7 @@ Result<> keeper::send(Request request, std::string_view strings, std::span<const
 
   KeeperLink& link = keeper_link();
   const Lock lock(link.mutex);
-  if (TEMP_FAILURE_RETRY(::sendmsg(link.socket.get(), &message, MSG_NOSIGNAL)) < 0) {
+  if (uninterrupted([&, socket = link.socket.get()] { return ::sendmsg(socket, &message, MSG_NOSIGNAL); }) < 0) {
     return system_error("The process keeper is gone; start adze again");
   }
   return write_all(link.socket.get(), strings);

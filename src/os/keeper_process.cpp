@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <sys/syscall.h>
 #include <algorithm>
 #include <array>
 #include <csignal>
@@ -43,8 +44,8 @@ int spawn_child(const Request& request, std::string& strings, std::span<const Fd
   if (request.kind == Request::Kind::spawn_on_terminal) {
     // The first terminal that a session's leader opens becomes its controlling one.
     ::posix_spawn_file_actions_addopen(&actions, next, "/proc/self/fd/0", O_RDWR, 0);
+    ::posix_spawn_file_actions_addclose(&actions, next);
   }
-  ::posix_spawn_file_actions_addclosefrom_np(&actions, next);
 
   posix_spawnattr_t attributes;
   sigset_t signals;
@@ -60,6 +61,14 @@ int spawn_child(const Request& request, std::string& strings, std::span<const Fd
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   return error == 0 ? pid : -error;
+}
+
+void close_above(int last_kept) {
+  if (::syscall(SYS_close_range, last_kept + 1, ~0U, 0) == 0) return;
+  // That call came with Linux 5.9.
+  for (const Path& entry : list_folder("/proc/self/fd")) {
+    if (const auto fd = parse_integer(entry.filename().native()); fd > last_kept) ::close(static_cast<int>(*fd));
+  }
 }
 
 // Each process, under its parent.
@@ -261,11 +270,13 @@ void serve(int socket) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   ::prctl(PR_SET_DUMPABLE, 0);  // keeps adze's keys out of /proc/$PPID/environ
 
+  // Children inherit nothing by chance: what is open here is closed, and each new descriptor is close-on-exec.
   ::dup2(socket, socket_number);
-  ::close_range(socket_number + 1, ~0U, 0);
-  ::close_range(0, socket_number - 1, 0);
-  const int null = ::open("/dev/null", O_RDWR);
-  for (int fd = 1; fd < socket_number; ++fd) ::dup2(null, fd);
+  ::fcntl(socket_number, F_SETFD, FD_CLOEXEC);
+  close_above(socket_number);
+  for (int fd = 0; fd < socket_number; ++fd) ::close(fd);
+  const int null = ::open("/dev/null", O_RDWR | O_CLOEXEC);
+  for (int fd = 1; fd < socket_number; ++fd) ::dup3(null, fd, O_CLOEXEC);
 
   ::sigemptyset(&signals);
   ::sigaddset(&signals, SIGCHLD);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <sys/syscall.h>
 #include <array>
 #include <chrono>
 #include <cstddef>
@@ -20,14 +21,14 @@ Listed::Kind EntryStamp::kind() const {
 
 Result<std::vector<Listed>> list_entries(int folder) {
   std::vector<Listed> entries;
-  alignas(dirent64) std::array<char, 32768> records;
+  alignas(dirent) std::array<char, 32768> records;
   for (;;) {
-    const ssize_t size = ::getdents64(folder, records.data(), records.size());
+    const ssize_t size = ::syscall(SYS_getdents64, folder, records.data(), records.size());
     if (size < 0) return system_error("Cannot list a folder");
     if (size == 0) return entries;
-    if (entries.empty()) entries.reserve(size / offsetof(dirent64, d_name));  // enough for the shortest names
+    if (entries.empty()) entries.reserve(size / offsetof(dirent, d_name));  // enough for the shortest names
     for (ssize_t offset = 0; offset < size;) {
-      const auto* record = reinterpret_cast<const dirent64*>(records.data() + offset);
+      const auto* record = reinterpret_cast<const dirent*>(records.data() + offset);
       offset += record->d_reclen;
       const std::string_view name = record->d_name;
       if (name == "." || name == "..") continue;

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "base/text.hpp"
+#include "os/portable.hpp"
 
 namespace adze::os {
 namespace {
@@ -69,7 +70,7 @@ void LiveChild::read_available(Stream& output) {
   constexpr std::size_t largest_pipe = std::size_t{1} << 20;
   std::array<char, 32768> buffer;
   for (std::size_t total = 0; output.open && total < largest_pipe;) {
-    const ssize_t count = TEMP_FAILURE_RETRY(::read(output.fd.get(), buffer.data(), buffer.size()));
+    const ssize_t count = uninterrupted([&] { return ::read(output.fd.get(), buffer.data(), buffer.size()); });
     if (count < 0 && errno == EAGAIN) return;
     changed_.notify_all();
     output.open = count > 0;

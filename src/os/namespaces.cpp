@@ -1,4 +1,5 @@
 #include "os/namespaces.hpp"
+#include "os/portable.hpp"
 
 #include <fcntl.h>
 #include <net/if.h>
@@ -36,7 +37,7 @@ Result<Numbers> in_child(long flags, const Work& work) {
   const int error = errno;
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (child < 0) return system_error("Cannot make a namespace", error);
-  TEMP_FAILURE_RETRY(::waitpid(static_cast<pid_t>(child), nullptr, 0));
+  uninterrupted([&] { return ::waitpid(static_cast<pid_t>(child), nullptr, 0); });
   set_nonblocking(answer.read.get());
   Numbers numbers{};
   if (::read(answer.read.get(), &numbers, sizeof numbers) != sizeof numbers)

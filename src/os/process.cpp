@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "os/debug_log.hpp"
 #include "os/keeper.hpp"
+#include "os/portable.hpp"
 #include "os/wait.hpp"
 
 namespace adze::os {
@@ -19,7 +20,7 @@ namespace {
 
 std::optional<int> receive_int(int socket) {
   int value = 0;
-  if (TEMP_FAILURE_RETRY(::recv(socket, &value, sizeof value, 0)) != sizeof value) return std::nullopt;
+  if (uninterrupted([&] { return ::recv(socket, &value, sizeof value, 0); }) != sizeof value) return std::nullopt;
   return value;
 }
 

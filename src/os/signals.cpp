@@ -46,7 +46,9 @@ void prepare_process() {
     // Opened for reading, so that a write to a closed stdout still fails.
     if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
   }
+#ifdef __GLIBC__
   ::mallopt(M_ARENA_MAX, 4);  // an arena for each thread would keep each thread's peak
+#endif
 }
 
 Repair::Repair() { ++open_repairs; }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <cstring>
 
+#include "os/portable.hpp"
 #include "os/wait.hpp"
 
 namespace adze::os {
@@ -107,7 +108,7 @@ bool wait_for_hang_up(int socket, const Cancel& cancel) {
   const WakeSignal stop;
   const std::stop_callback wake(cancel, [&] { stop.wake(); });
   std::array<pollfd, 2> watched = {{{socket, POLLRDHUP, 0}, {stop.fd(), POLLIN, 0}}};
-  return TEMP_FAILURE_RETRY(::poll(watched.data(), watched.size(), -1)) > 0 && watched[0].revents != 0;
+  return uninterrupted([&] { return ::poll(watched.data(), watched.size(), -1); }) > 0 && watched[0].revents != 0;
 }
 
 void relay(int client, int server, std::string first, std::uint64_t upload_limit, const Cancel& cancel) {

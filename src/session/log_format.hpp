@@ -1,4 +1,4 @@
-// The bytes of a session log, and reading them whatever has happened to them. docs/sessions.md has the format.
+// The bytes of a session log, and reading them whatever has happened to them. docs/formats.md has the format.
 #pragma once
 
 #include <functional>

@@ -35,7 +35,7 @@ static int fails(int fd, const char *path) {
     path = target;
   }
   if (strncmp(path, under, strlen(under)) != 0 || --left != 0) return 0;
-  symlink("failed", mark);
+  symlink(path, mark);
   errno = error;
   return 1;
 }
@@ -62,12 +62,12 @@ WRAP(int, mkdir, 1, -1, a)
 WRAP(int, mkdirat, 1, a, b)
 WRAP(int, rename, 1, -1, b)
 WRAP(int, renameat, 1, c, d)
-WRAP(int, renameat2, 1, c, d)
 WRAP(int, linkat, 1, c, d)
 WRAP(int, unlinkat, 0, a, b)
 
 long syscall_wrapped(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
 long syscall_wrapped(long number, long a, long b, long c, long d, long e, long f) {
+  if (number == SYS_renameat2 && fails((int)c, (const char *)d)) return -1;
   if (number == SYS_openat2 && error == EIO && fails((int)a, (const char *)b)) return -1;
   return ((long (*)(long, ...))dlsym(RTLD_NEXT, "syscall"))(number, a, b, c, d, e, f);
 }

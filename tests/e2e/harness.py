@@ -11,6 +11,7 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("ADZE", str(CHECKOUT / "build/release/adze"))
 SANITIZED = b"san_init" in Path(PROGRAM).read_bytes()  # it then holds on to freed memory, and maps a great deal
+STATIC = b"/ld-linux" not in Path(PROGRAM).read_bytes()[:4096]
 PATIENCE = 90  # seconds: only a hang takes this long, even under a sanitizer on a busy machine
 
 
@@ -22,6 +23,11 @@ def eventually(check):
             return value
         time.sleep(0.01)
     raise AssertionError("it never happened")
+
+
+def commands_in(page):
+    """The blocks of shell commands on a page of the manual."""
+    return re.findall(r"```sh\n(.*?)```", (CHECKOUT / page).read_text(), re.S)
 
 
 def is_running(pid):

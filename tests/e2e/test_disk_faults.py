@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PROGRAM, SANITIZED
+from harness import PROGRAM, SANITIZED, STATIC
 from model_server import Say, call
 
 OLD = {"a": "one\n", "b": "two\n", "gone": "three\n"}
@@ -25,7 +25,7 @@ def files(adze):
     return {path.name: path.read_text() for path in adze.work.iterdir() if not path.name.startswith(".adze-")}
 
 
-@pytest.mark.skipif(SANITIZED, reason="a sanitizer must be the first library")
+@pytest.mark.skipif(SANITIZED or STATIC, reason="a library must be preloaded, and be the first")
 @pytest.mark.parametrize("error", [errno.ENOSPC, errno.EIO])
 @pytest.mark.parametrize("stage", ["turn", "undo"])
 def test_each_call_may_fail(adze, model, tmp_path_factory, stage, error):
@@ -48,9 +48,9 @@ def test_each_call_may_fail(adze, model, tmp_path_factory, stage, error):
         adze.env = usual
         if not mark.is_symlink():
             break
+        where = f"call {nth}, on {mark.readlink()}: {said}"
         mark.unlink()
 
-        where = f"call {nth}: {said}"
         assert run.code in (0, 1, 2) and "internal error" not in said, where
         assert (after_turn["a"] == NEW["a"]) == (after_turn["b"] == NEW["b"]), where
         assert all(text in (OLD.get(name), NEW.get(name)) for name, text in files(adze).items()), where

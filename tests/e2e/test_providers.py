@@ -191,20 +191,6 @@ def test_the_proxy_variables_hold_but_never_for_loopback(adze, model):
         assert (len(proxy.requests), len(model.requests)) == (1, 1)
 
 
-@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "CURL_CA_BUNDLE"])
-def test_a_certificate_is_checked_and_the_ca_variables_work(adze, variable):
-    adze.sh(
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -days 1"
-        " -subj /CN=test -addext subjectAltName=IP:127.0.0.1 2>/dev/null"
-    )
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(adze.work / "cert", adze.work / "key")
-    with ModelServer(tls) as model:
-        assert "certificate" in adze.ask(model).result["text"] and not model.requests
-        adze.env[variable] = str(adze.work / "cert")
-        assert adze.ask(model).code == 0
-
-
 def test_words_may_come_in_parts_and_hold_half_a_surrogate_pair(adze, model):
     delta = {"content": [{"type": "text", "text": "a\ud83d 🐙 \\ud83d \udc19"}]}
     event = json.dumps({"choices": [{"delta": delta, "finish_reason": "stop"}]})

@@ -150,8 +150,8 @@ Result<> Hub::download(const std::string& repository, const HubFile& file, const
 }
 
 Path partial_path(const HubFile& file, const Path& target) {
-  const std::string version = file.sha256.empty() ? std::to_string(file.size) : file.sha256.substr(0, 16);
-  return fmt::format("{}.{}.part", target.native(), version);
+  const std::string mark = file.sha256.empty() ? std::to_string(file.size) : file.sha256.substr(0, 16);
+  return fmt::format("{}.{}.part", target.native(), mark);
 }
 
 bool is_model_gguf(const HubFile& file) {

@@ -40,7 +40,7 @@ Result<std::vector<ServerSpec>> server_table(const Json& configured) {
   for (const auto& [name, given] : members_of(configured)) {
     if (!given.is_object()) return fail(Code::invalid_arguments, "The setting code.servers.{} must be a table.", name);
     const auto known =
-        std::ranges::find_if(built_in, [&name = name](const Json& row) { return text_at(row, "name") == name; });
+        std::ranges::find_if(built_in, [&wanted = name](const Json& row) { return text_at(row, "name") == wanted; });
     Json row = known == built_in.end() ? Json::object() : *known;
     for (const auto& [key, value] : members_of(given)) {
       if (std::ranges::count(keys, key) == 0)

@@ -1,4 +1,4 @@
-// A project's jobs on disk; docs/media.md has the format. Safe beside other threads and other adze.
+// A project's jobs on disk; docs/formats.md has the format. Safe beside other threads and other adze.
 //
 // Only the holder of a job's claim changes the job. A claim ends with its process, so a job that nobody has claimed
 // and that is not finished was left by an adze that ended.

@@ -39,7 +39,7 @@ Result<> prune_history(const Store& store, const Retention& retention) {
     kept.insert(record.id);
   }
   // Oldest first, and records before copies, so that a kill leaves a history without holes.
-  for (const std::int64_t id : store.record_ids()) {
+  for (const std::int64_t id : TRY(store.record_ids())) {
     if (!kept.contains(id)) TRY(store.remove_record(id));
   }
   return store.contents().keep_only({needed.begin(), needed.end()});
@@ -48,7 +48,8 @@ Result<> prune_history(const Store& store, const Retention& retention) {
 void remove_unless_in_use(const Path& folder) {
   const auto lock = Store::lock(folder, {}, Millis(0));
   const auto store = Store::open(folder);
-  if (!lock || !store || std::ranges::any_of(store->claim_open_turns(), &OpenTurn::running)) return;
+  if (!lock || !store) return;
+  if (const auto turns = store->claim_open_turns(); !turns || std::ranges::any_of(*turns, &OpenTurn::running)) return;
   std::error_code ignored;
   // It goes first, because it vouches for copies.
   std::filesystem::remove(folder / "latest", ignored);
@@ -60,7 +61,7 @@ void remove_unless_in_use(const Path& folder) {
 Result<> prune(const Store& store, const Retention& retention, const Cancel& cancel) {
   {
     const os::Fd lock = TRY(Store::lock(store.path(), cancel));
-    if (!store.claim_open_turns().empty()) return {};
+    if (!TRY(store.claim_open_turns()).empty()) return {};
     TRY(prune_history(store, retention));
     std::error_code ignored;
     for (const Path& file : os::list_folder(store.path())) {

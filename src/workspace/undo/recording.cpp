@@ -22,7 +22,7 @@ Result<std::unique_ptr<Recording>> Recording::start(const Workspace& workspace, 
   const os::Fd lock = TRY(Store::lock(folder, cancel));
   Store store = TRY(Store::open(folder));
   store.note_owner(workspace);
-  std::vector<OpenTurn> others = store.claim_open_turns();
+  std::vector<OpenTurn> others = TRY(store.claim_open_turns());
   OpenTurn turn = TRY(store.open_turn());
   return std::make_unique<Recording>(workspace, shelf, std::move(options), std::move(store), std::move(turn),
                                      std::move(others));
@@ -99,7 +99,8 @@ Result<> Recording::look(const LookOrder& order, const Cancel& cancel) {
     kept_ = shelf_.exchange(nullptr);
     const os::EntryStamp version = store_.version_of_latest();
     if (!kept_ || kept_->latest != version)
-      kept_ = std::make_shared<KeptTracker>(Tracker(workspace_, store_.latest().value_or(Manifest()), 0, options_.ignored_bytes), version);
+      kept_ = std::make_shared<KeptTracker>(
+          Tracker(workspace_, store_.latest().value_or(Manifest()), 0, options_.ignored_bytes), version);
     kept_->tracker.begin_turn();
     commit_ = head_commit(project_root(workspace_.root()));
   }

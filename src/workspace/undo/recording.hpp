@@ -6,6 +6,7 @@
 #include <deque>
 #include <thread>
 
+#include "base/shared_slot.hpp"
 #include "workspace/undo/open_turn.hpp"
 #include "workspace/undo/prune.hpp"
 #include "workspace/undo/tracker.hpp"
@@ -34,7 +35,7 @@ struct KeptTracker {
   Tracker tracker;
   os::EntryStamp latest;  // if that file has changed, another adze may have pruned the tracker's copies
 };
-using TrackerShelf = std::atomic<std::shared_ptr<KeptTracker>>;
+using TrackerShelf = SharedSlot<KeptTracker>;
 
 class Recording {
  public:

@@ -78,9 +78,12 @@ Result<os::Fd> Store::lock(const Path& folder, const Cancel& cancel, Millis time
   return os::lock_file(folder / "lock", cancel, timeout);
 }
 
-std::vector<std::int64_t> Store::ids_ending(std::string_view suffix) const {
+// A folder that cannot be listed is never taken for an empty one, since pruning would then drop all copies.
+Result<std::vector<std::int64_t>> Store::ids_ending(std::string_view suffix) const {
   std::vector<std::int64_t> ids;
-  for (const Path& file : os::list_folder(path_)) {
+  const os::Folder unlisted = TRY(folder_.open_folder(""));
+  for (const os::Listed& entry : TRY(os::list_entries(unlisted.fd()))) {
+    const Path file = entry.name;
     const auto id = parse_integer(file.stem().native());
     if (id && *id > 0 && *id < INT64_MAX && file.native().ends_with(suffix)) ids.push_back(*id);
   }
@@ -88,10 +91,10 @@ std::vector<std::int64_t> Store::ids_ending(std::string_view suffix) const {
   return ids;
 }
 
-std::vector<std::int64_t> Store::record_ids() const { return ids_ending(record_suffix); }
+Result<std::vector<std::int64_t>> Store::record_ids() const { return ids_ending(record_suffix); }
 
-std::int64_t Store::next_id() const {
-  const auto ids = ids_ending("");
+Result<std::int64_t> Store::next_id() const {
+  const auto ids = TRY(ids_ending(""));
   return ids.empty() ? 1 : ids.back() + 1;
 }
 
@@ -99,17 +102,18 @@ Result<OpenTurn> Store::open_turn() const {
   if (!os::exists(spare_room()) && os::free_disk_bytes(path_).value_or(0) > 8 * spare_bytes) {
     (void)os::replace_file(spare_room(), std::string(spare_bytes, '\0'), os::Durable::no);
   }
-  const std::int64_t id = next_id();
+  const std::int64_t id = TRY(next_id());
   os::Fd file = TRY(os::entry::make_file(folder_.fd(), numbered(id, open_suffix)));
   os::try_lock(file.get());
   return OpenTurn{id, std::move(file)};
 }
 
-std::vector<OpenTurn> Store::claim_open_turns() const {
+Result<std::vector<OpenTurn>> Store::claim_open_turns() const {
   std::vector<OpenTurn> turns;
-  for (const std::int64_t id : ids_ending(open_suffix)) {
+  for (const std::int64_t id : TRY(ids_ending(open_suffix))) {
     auto file = folder_.open_to_read(numbered(id, open_suffix));
-    if (!file) continue;
+    if (!file && file.error().code == Code::not_found) continue;
+    if (!file) return std::unexpected(file.error());
     const bool running = !os::try_lock(file->get());
     // It may have ended since it was listed, or have been killed just after its record was written.
     if (!os::exists(path_ / numbered(id, open_suffix))) continue;
@@ -135,7 +139,7 @@ Result<std::vector<Document>> Store::read(const std::string& name) const {
 
 Result<std::vector<Record>> Store::records() const {
   std::vector<Record> records;
-  for (const std::int64_t id : record_ids()) {
+  for (const std::int64_t id : TRY(record_ids())) {
     std::vector<Document> documents = TRY(read(numbered(id, record_suffix)));
     if (documents.empty()) continue;
     Record& record = records.emplace_back(id, std::move(documents[0].head), as_changes(documents[0].entries));
@@ -164,7 +168,7 @@ Result<> Store::remove_record(std::int64_t id) const {
 }
 
 Result<Manifest> Store::latest() const {
- std::vector<Document> documents = TRY(read("latest"));
+  std::vector<Document> documents = TRY(read("latest"));
   if (documents.empty()) return {};
   // A power failure may have kept this file and lost copies that it names.
   if (text_at(documents[0].head, "boot") != os::entry::boot_id()) {

@@ -44,14 +44,14 @@ class Store {
   // Held while an id is chosen, open turns are claimed, files are restored, or the store is pruned.
   static Result<os::Fd> lock(const Path& folder, const Cancel& cancel, Millis timeout = Millis(60'000));
   // These three need the lock.
-  std::int64_t next_id() const;
+  Result<std::int64_t> next_id() const;
   Result<OpenTurn> open_turn() const;
-  std::vector<OpenTurn> claim_open_turns() const;
+  Result<std::vector<OpenTurn>> claim_open_turns() const;
   void close_turn(std::int64_t id) const;
 
   // Oldest first, without damaged ones.
   Result<std::vector<Record>> records() const;
-  std::vector<std::int64_t> record_ids() const;
+  Result<std::vector<std::int64_t>> record_ids() const;
   Result<> write(const Record& record, os::Durable durable) const;
   Result<> remove_record(std::int64_t id) const;
 
@@ -63,7 +63,7 @@ class Store {
  private:
   Store(Path path, os::Folder folder, Contents contents)
       : path_(std::move(path)), folder_(std::move(folder)), contents_(std::move(contents)) {}
-  std::vector<std::int64_t> ids_ending(std::string_view suffix) const;
+  Result<std::vector<std::int64_t>> ids_ending(std::string_view suffix) const;
   Result<std::vector<Document>> read(const std::string& name) const;
 
   Path path_;

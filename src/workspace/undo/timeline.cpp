@@ -74,7 +74,7 @@ Result<Timeline> Timeline::load_alone(const Workspace& workspace, const Cancel& 
   const Store store = TRY(Store::open(folder));
 
   std::map<std::int64_t, Record, std::greater<>> records;
-  for (const OpenTurn& turn : store.claim_open_turns()) {
+  for (const OpenTurn& turn : TRY(store.claim_open_turns())) {
     Record record = TRY(read_open_turn(turn, workspace, store, cancel));
     if (turn.running && is_worth_keeping(record)) records[turn.id] = std::move(record);
   }

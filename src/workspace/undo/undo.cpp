@@ -296,7 +296,7 @@ Result<> carry_out_in(const Workspace& workspace, const Plan::Steps& steps, Tall
   const os::Fd lock = TRY(Store::lock(Store::folder_for(workspace), cancel));
   const Store store = TRY(Store::open(Store::folder_for(workspace)));
   Record undo = steps.undo;
-  if (undo.id == 0) undo = {store.next_id(), undo.head, steps.changes};
+  if (undo.id == 0) undo = {TRY(store.next_id()), undo.head, steps.changes};
   undo.head["progress"] = progress::started;
   TRY(secure(store, undo, steps.changes));
   remove_staged(workspace, undo.changes);

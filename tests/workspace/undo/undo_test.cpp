@@ -172,7 +172,7 @@ TEST_F(Undo, PrunesBySizeAndAge) {
   const Path recent = must(Store::open(Store::root() / "recent")).path();
   sh(fmt::format("touch -d '31 days ago' '{}'", unused.native()));
   must(prune(store(), {}, {}));
-  EXPECT_TRUE(store().record_ids().empty());
+  EXPECT_TRUE(must(store().record_ids()).empty());
   EXPECT_EQ(os::list_folder(store().path() / "contents").size(), 1);
   EXPECT_FALSE(os::exists(unused));
   EXPECT_TRUE(os::exists(recent));

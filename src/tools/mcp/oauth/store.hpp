@@ -1,4 +1,4 @@
-// What signing in to MCP servers has left, in a file that only the user can read. See docs/mcp.md for its format.
+// What signing in to MCP servers has left, in a file that only the user can read. See docs/formats.md for its format.
 // Entries are kept by a server's URL, so that another server of the same name never gets them. Safe beside other adze.
 #pragma once
 

@@ -1,6 +1,7 @@
-#include "os/curl.hpp"
-
 #include <dlfcn.h>
+
+#include "os/authorities.hpp"
+#include "os/curl.hpp"
 
 namespace adze::os {
 namespace {
@@ -24,6 +25,12 @@ Result<const Curl*> load_curl() {
   static const Result<Curl> curl = open_curl();
   if (!curl) return std::unexpected(curl.error());
   return &*curl;
+}
+
+void set_authorities(const Curl& curl, CURL* transfer, std::optional<Error>& /*failure*/) {
+  const AuthorityPlaces places = named_authorities();
+  if (places.file) curl.easy_setopt(transfer, CURLOPT_CAINFO, places.file->c_str());
+  if (places.folder) curl.easy_setopt(transfer, CURLOPT_CAPATH, places.folder->c_str());
 }
 
 }  // namespace adze::os
