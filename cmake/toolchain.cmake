@@ -32,6 +32,8 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
 elseif(ADZE_STATIC)
   # Zig brings back the function std::unexpected, which hides the class of that name.
   add_compile_options(-U_LIBCPP_ENABLE_CXX17_REMOVED_UNEXPECTED_FUNCTIONS)
+  # Most of a run's memory, and much of its start, is the program's own pages.
+  add_compile_options(-Os)
   # musl gives a thread 128 KiB of stack unless the program asks for more.
   add_link_options(-static -s -Wl,-z,stack-size=8388608)
 else()

@@ -69,12 +69,15 @@ build_library() {
       cp "$source"/{zlib,zconf}.h "$prefix/include"
       ;;
     mbedtls)
-      cp -r "$source"/include/{mbedtls,psa} "$prefix/include"
-      # TLS 1.3 keeps its keys in one store for all threads. The callback is for src/os/curl_linked.cpp.
-      printf '#define MBEDTLS_%s\n' THREADING_C THREADING_PTHREAD X509_TRUSTED_CERTIFICATE_CALLBACK \
+      local everest=$source/3rdparty/everest
+      cp -r "$source"/include/{mbedtls,psa} "$everest/include/everest" "$prefix/include"
+      # TLS 1.3 keeps its keys in one store for all threads. Everest is a quicker X25519, and the callback is for
+      # src/os/curl_linked.cpp.
+      printf '#define MBEDTLS_%s\n' THREADING_{C,PTHREAD} ECDH_VARIANT_EVEREST_ENABLED X509_TRUSTED_CERTIFICATE_CALLBACK \
         >>"$prefix/include/mbedtls/mbedtls_config.h"
-      compile mbedtls -I "$prefix/include" -- "$source"/library/*.c
-      ;;
+      compile mbedtls -I"$prefix"/include{,/everest,/everest/kremlib} -I"$source/library" \
+        -- "$source"/library/*.c "$everest"/library/{everest,x25519,Hacl_Curve25519_joined}.c
+;;
     curl)
       with_cmake -DHTTP_ONLY=ON -DCURL_USE_MBEDTLS=ON -DMBED{TLS,X509,CRYPTO}_LIBRARY="$prefix/lib/libmbedtls.a" \
         -DMBEDTLS_INCLUDE_DIR="$prefix/include" -DCURL_CA_{BUNDLE,PATH}=none -DUSE_{NGHTTP2,LIBIDN2}=ON \

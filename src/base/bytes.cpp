@@ -38,18 +38,19 @@ Result<std::string> from_base64(std::string_view text) {
     for (std::int8_t value = 0; const unsigned char digit : base64_digits) table[digit] = value++;
     return table;
   }();
-  std::string bytes;
-  bytes.reserve(text.size() / 4 * 3 + 2);
+    text = text.substr(0, text.find_last_not_of('=') + 1);
+  std::string bytes(text.size() * 3 / 4, '\0');
+  char* next = bytes.data();
   unsigned held = 0;
   int bits = 0;
-  for (const char c : text.substr(0, text.find_last_not_of('=') + 1)) {
+  for (const char c : text) {
     const std::int8_t digit = values[static_cast<unsigned char>(c)];
     if (digit < 0) return fail(Code::invalid_arguments, "The data is not base64.");
     held = held << 6 | static_cast<unsigned>(digit);
     bits += 6;
-    if (bits >= 8) bytes += static_cast<char>(held >> (bits -= 8));
+    if (bits >= 8) *next++ = static_cast<char>(held >> (bits -= 8));
   }
-  return bytes;
+return bytes;
 }
 
 std::string random_hex(std::size_t digits) {

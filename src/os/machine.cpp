@@ -10,6 +10,10 @@
 #include "os/files.hpp"
 #include "os/socket.hpp"
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 namespace adze::os {
 
 std::uint64_t memory_bytes() {
@@ -24,7 +28,15 @@ std::uint64_t memory_bytes() {
 
 bool has_avx2() {
 #if defined(__x86_64__)
-  return __builtin_cpu_supports("avx2");
+  // The static program's runtime library lacks __builtin_cpu_supports.
+  static const bool found = [] {
+    unsigned a = 0, b = 0, c = 0, d = 0;
+    if (__get_cpuid(1, &a, &b, &c, &d) == 0 || (c & bit_OSXSAVE) == 0) return false;
+    __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+    const bool kernel_saves_registers = (a & 6) == 6;
+    return kernel_saves_registers && __get_cpuid_count(7, 0, &a, &b, &c, &d) != 0 && (b & bit_AVX2) != 0;
+  }();
+  return found;
 #else
   return false;
 #endif

@@ -85,7 +85,7 @@ GramFilter GramFilter::Builder::finish() const {
     // The product gathers the low bit of each byte in the top byte.
     words[at / 64] |= eight * 0x0102040810204080 >> 56 << at % 64;
   }
-  // Halves are laid over each other for as long as at most a third of the bits are then set.
+  // Halves are laid over each other for as long as at most three in seven of the bits are then set.
   for (std::size_t half = words.size() / 2; half > 0; half /= 2) {
     std::vector<std::uint64_t> folded(half);
     std::size_t set = 0;
@@ -93,7 +93,7 @@ GramFilter GramFilter::Builder::finish() const {
       folded[at] = words[at] | words[half + at];
       set += std::popcount(folded[at]);
     }
-    if (3 * set > 64 * half) break;
+    if (7 * set > 3 * (64 * half)) break;
     words = std::move(folded);
   }
   return {words, length_};

@@ -4,6 +4,8 @@
 
 #include "base/text.hpp"
 
+#include "os/machine.hpp"
+
 #ifdef __x86_64__
 #include <immintrin.h>
 #include <algorithm>
@@ -121,9 +123,7 @@ struct ShuffleTable {
   return find_portably(text, at);
 }
 
-LiteralFinder::Method LiteralFinder::fastest_method() {
-  return __builtin_cpu_supports("avx2") ? Method::avx2 : Method::portable;
-}
+LiteralFinder::Method LiteralFinder::fastest_method() { return os::has_avx2() ? Method::avx2 : Method::portable; }
 
 #else
 
