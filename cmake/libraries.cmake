@@ -6,7 +6,8 @@ add_library(adze_dependencies INTERFACE)
 
 set(names re2 utf8proc xxhash stb webp cmark-gfm-extensions cmark-gfm gumbo sqlite3 yaml-cpp md)
 if(ADZE_STATIC)
-  list(APPEND names curl nghttp2 idn2 mbedtls z)
+  # musl's own allocator has one lock for all threads, and makes the start and each step a sixth slower.
+  list(APPEND names mimalloc curl nghttp2 idn2 mbedtls z)
   target_include_directories(adze_dependencies SYSTEM INTERFACE "$<BUILD_INTERFACE:${CMAKE_FIND_ROOT_PATH}/include>")
 endif()
 foreach(name IN LISTS names)

@@ -51,6 +51,11 @@ done <<<"$list"
 # Debian's notes point to these for the full texts.
 cp /usr/share/common-licenses/{Apache-2.0,GPL-2,GPL-3,LGPL-3} licences
 
+# mbedTLS 3.6.6 offers RSA-PSS, and then refuses a server that takes it up under TLS 1.2. tests/e2e/test_tls.py has the case.
+sed -i 's/if (!mbedtls_ssl_sig_alg_is_supported(ssl, sig_alg))/if (*pk_alg != MBEDTLS_PK_RSASSA_PSS \&\& !mbedtls_ssl_sig_alg_is_supported(ssl, sig_alg))/' \
+  mbedtls/library/ssl_tls12_client.c
+# curl 8.14 signs an encoded plus in a query as a space, and S3's tokens for the next page hold some.
+sed -i "s/else if(this_char == '+')/else if(0)/" curl/lib/http_aws_sigv4.c
 # Debian leaves RE2's generated tables out.
 make -C re2 REBUILD_TABLES=1 re2/{perl_groups,unicode_casefold,unicode_groups}.cc
 # SQLite's makers build it from one generated file.

@@ -64,6 +64,11 @@ build_library() {
         -- "$source/sqlite3.c"
       cp "$source/sqlite3.h" "$prefix/include"
       ;;
+    mimalloc)
+      # As C++, so that `new` throws. Memory is committed only as it is needed, since `ulimit -d` counts that.
+      CC=$CXX compile mimalloc -x c++ -I"$source/include" -DMI_{MALLOC_OVERRIDE,LIBC_MUSL,STATIC_LIB} \
+        -DMI_DEFAULT_ARENA_EAGER_COMMIT=0 -ftls-model=local-exec -Wno-date-time -- "$source/src/static.c"
+      ;;
     zlib)
       compile z -DHAVE_UNISTD_H -- "$source"/*.c
       cp "$source"/{zlib,zconf}.h "$prefix/include"

@@ -31,6 +31,7 @@ def test_a_large_request_and_reply_pass_whole(adze, key, version):
     with ModelServer(tls) as model:
         model.script = [Say(text[:50_000])]
         run = adze.ask(model, "-c", "model.context_window=10000000", stdin=text.encode())
+        assert run.code == 0, run.result["text"]
         assert run.result["text"] == text[:50_000] and text in model.requests[0].text
 
 

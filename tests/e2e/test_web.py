@@ -41,6 +41,12 @@ def test_charsets(fetch):
     for text, body, kind in [
         ("“café”", "<p>“café”".encode("cp1252"), 'text/html; Charset="ISO-8859-1"'),
         ("日本語①", "<meta charset=Shift_JIS><p>日本語①".encode("cp932"), "text/html"),
+        ("Ⅹ㍉№㈱㊦", "Ⅹ㍉№㈱㊦".encode("cp932"), "text/plain; charset=sjis"),
+        ("中文", "中文".encode("gbk"), "text/plain; charset=gb2312"),
+        ("中文", "中文".encode("big5"), "text/plain; charset=big5"),
+        ("한똠", "한똠".encode("cp949"), "text/plain; charset=euc-kr"),
+        ("日本", "日本".encode("euc-jp"), "text/plain; charset=EUC-JP"),
+        ("да", "да".encode("cp1251"), "text/plain; charset=windows-1251"),
         ("да", '<meta http-equiv=content-type content="text/html; charset=koi8-r">да'.encode("koi8-r"), "text/html"),
         ("да", f"<style>{' ' * 6000}</style><meta charset=koi8-r>да".encode("koi8-r"), "text/html"),
         ("é", "<!-- <meta charset=koi8-r> -->é".encode(), "text/html"),

@@ -24,6 +24,18 @@ constexpr auto wider_charsets = std::to_array<std::pair<std::string_view, std::s
     {" utf-16 ", "utf-16le"},
 });
 
+// Windows adds these signs to Shift JIS, from 0x8740 on. Pages often have them, and musl does not. Each is three bytes.
+constexpr std::string_view windows_signs =
+    "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳ⅠⅡⅢⅣⅤⅥⅦⅧⅨⅩ"
+    "\uFFFD㍉㌔㌢㍍㌘㌧㌃㌶㍑㍗㌍㌦㌣㌫㍊㌻㎜㎝㎞㎎㎏㏄㎡\uFFFD\uFFFD\uFFFD\uFFFD\uFFFD\uFFFD\uFFFD\uFFFD"
+    "㍻\uFFFD〝〟№㏍℡㊤㊥㊦㊧㊨㈱㈲㈹㍾㍽㍼≒≡∫∮∑√⊥∠∟⊿∵∩∪";
+
+std::string_view windows_sign(std::string_view bytes) {
+  if (bytes.size() < 2 || bytes[0] != '\x87') return {};
+  const std::size_t place = 3 * (static_cast<unsigned char>(bytes[1]) - std::size_t{0x40});
+  return place < windows_signs.size() ? windows_signs.substr(place, 3) : "";
+}
+
 std::string declared_charset(std::string_view body, std::string_view content_type) {
   static const RE2 in_header(R"((?i)charset\s*=\s*["']?([\w.:-]+))", RE2::Latin1);
   static const RE2 in_page(R"((?i)(?:<meta\s[^>]*charset|^<\?xml\s[^>]*encoding)\s*=\s*["']?([\w.:-]+))", RE2::Latin1);
@@ -57,9 +69,10 @@ std::optional<std::string> converted(std::string_view bytes, const std::string& 
     const bool invalid = ::iconv(opened, &in, &left, &out, &room) == SIZE_MAX && errno != E2BIG;
     text.append(buffer.data(), out);
     if (invalid && left > 0) {
-      text += "\uFFFD";
-      ++in;
-      --left;
+      const std::string_view sign = charset == "cp932" ? windows_sign({in, left}) : "";
+      text += sign.empty() ? "\uFFFD" : sign;
+      in += sign.empty() ? 1 : 2;
+      left -= sign.empty() ? 1 : 2;
     }
   }
   return text;
