@@ -103,6 +103,11 @@ Result<GivenFlags> read_flags(std::span<const std::string> typed, std::span<cons
   app.allow_extras();
   std::map<const CLI::Option*, std::pair<const Flag*, std::size_t>> options;  // with how many values were taken
   for (const Flag& flag : flags) {
+    // CLI11 compares each new flag with all the others, which would be a tenth of the start.
+    const auto may_name_it = [&](const std::string& word) {
+      return word.starts_with("--") ? word.contains(flag.name) : word.starts_with('-') && word.contains(flag.letter);
+    };
+    if (std::ranges::none_of(arguments, may_name_it)) continue;
     const std::string names = flag.letter == '\0' ? dashed(flag) : fmt::format("-{},--{}", flag.letter, flag.name);
     CLI::Option* option =
         flag.value_name.empty() ? app.add_flag(names)->disable_flag_override() : app.add_option(names);
