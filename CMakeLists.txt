@@ -37,6 +37,9 @@ endif()
 add_executable(adze src/main.cpp)
 target_link_libraries(adze PRIVATE adze_library)
 set_target_properties(adze PROPERTIES UNITY_BUILD OFF)
+if(ADZE_STATIC)
+  include(cmake/static.cmake)
+endif()
 
 # The public library: include/adze, over the runtime.
 add_library(adze_api STATIC src/hosts/library/library.cpp)

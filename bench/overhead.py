@@ -45,7 +45,7 @@ def make_certificates(folder: Path) -> ssl.SSLContext:
 
 
 def measure(
-    command: Callable[[str], list[str]], shell: tuple[str, str], home: Path, tls: ssl.SSLContext | None
+    command: Callable[[str], list[str]], shell: tuple[str, str], home: Path, tls: ssl.SSLContext | None = None
 ) -> list[float]:
     def script(body: bytes, _: str) -> Call | str:
         done = body.count(b"ran-42")  # which only a command that really ran prints

@@ -70,7 +70,11 @@ def serving(script: Script, tls: ssl.SSLContext | None = None) -> Iterator[tuple
             exchanges.append(Exchange(arrived, time.perf_counter(), len(body), purpose))
             self.wfile.write((head + text).encode())
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    class Server(ThreadingHTTPServer):
+        def handle_error(self, *_: object) -> None:
+            """An agent that ends hangs up on its question for the list of models."""
+
+    with Server(("127.0.0.1", 0), Handler) as server:
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -35,7 +35,7 @@ elseif(ADZE_STATIC)
   # Most of a run's memory, and much of its start, is the program's own pages.
   add_compile_options(-Os)
   # musl gives a thread 128 KiB of stack unless the program asks for more.
-  add_link_options(-static -s -Wl,-z,stack-size=8388608)
+  add_link_options(-static -Wl,-z,stack-size=8388608)
 else()
   # Each shared library costs start-up time; libstdc++ alone takes a millisecond.
   add_link_options(-static-libstdc++ -static-libgcc)

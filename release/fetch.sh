@@ -14,7 +14,7 @@ cd "$1"
 mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' | awk '$2 == "bookworm" && /debian\/? / && !found++ { print $1 }')
 : "${mirror:?This needs the package sources of Debian 12}"
 key="[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
-printf "%s $key $mirror %s main\n" deb bookworm deb-src bookworm deb-src trixie >apt/sources.list
+printf "%s $key $mirror %s main\n" deb bookworm deb-src bookworm deb trixie deb-src trixie >apt/sources.list
 own=(-o "Dir::Etc::SourceList=$PWD/apt/sources.list" -o Dir::Etc::SourceParts=- -o "Dir::State::Lists=$PWD/apt/lists"
   -o "Dir::Cache=$PWD/apt" -o "APT::Sandbox::User=$(id -un)")
 apt-get "${own[@]}" update
@@ -38,13 +38,13 @@ while read -r suite package wanted kind; do
         tar -xf ./*.orig.tar.* -C "../$package" --strip-components=1
         licence=doc/COPYING
         ;;
-      headers)
+      headers | tool)
         apt-get "${own[@]}" download "$package=$version"
         dpkg-deb --extract ./*.deb "../$package"
         licence=usr/share/doc/$package/copyright
         ;;
     esac
-    { echo "$package $version" && echo && cat "../$package/$licence"; } >"../licences/${package%-dev}"
+    [[ $kind == tool ]] || { echo "$package $version" && echo && cat "../$package/$licence"; } >"../licences/${package%-dev}"
   ) </dev/null
   rm -r download
 done <<<"$list"

@@ -95,7 +95,7 @@ build_library() {
 }
 
 # curl comes last, since it looks for the others.
-for package in $(awk '!/^#/ && $2 != "curl" { print $2 }' "$(dirname "$0")/sources.txt") curl; do
+for package in $(awk '!/^#/ && $4 != "tool" && $2 != "curl" { print $2 }' "$(dirname "$0")/sources.txt") curl; do
   work=$prefix/work/$package source=$sources/$package
   [[ -e $work/done ]] && continue
   rm -rf "$work"

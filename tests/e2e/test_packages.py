@@ -91,4 +91,4 @@ def test_the_other_processor_runs_under_qemu(adze):
     (program,) = adze.home.glob("other/*/bin/adze")
     adze.env["SSL_CERT_FILE"] = str(adze.work / "root")
     with ModelServer(serving_chain(adze)) as model:
-        assert fixes_a_file(adze, model, f"qemu-{other}-static {program}")
+        assert fixes_a_file(adze, model, f"{CHECKOUT}/build/static/sources/qemu-user/usr/bin/qemu-{other} {program}")
