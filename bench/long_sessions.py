@@ -59,7 +59,7 @@ def soak(home: Path) -> bool:
         samples.append((int(resident[1]) / 1024, len(os.listdir(f"/proc/{adze.pid}/fd"))))
         if len(samples) % 20 == 0:
             return ("subagent", {"task": "Read large.txt."})
-        return ("shell", {"command": "cat large.txt"})
+        return ("shell", {"command": f"cat large.txt # {len(samples)}"})
 
     (home / "work").mkdir()
     (home / "work/large.txt").write_text("".join(f"{number:49}\n" for number in range(1000)))

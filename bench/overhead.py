@@ -58,9 +58,7 @@ def measure(
         timed = ["/usr/bin/time", "-f", "%M", "-o", str(home / "peak"), *command(url), "Go."]
         quiet = subprocess.DEVNULL
         started = time.perf_counter()
-        subprocess.run(
-            timed, cwd=home / "work", env=env, stdin=quiet, capture_output=True, check=True
-        )
+        subprocess.run(timed, cwd=home / "work", env=env, stdin=quiet, capture_output=True, check=True)
     assert len(exchanges) == STEPS + 1, len(exchanges)
     step = statistics.median(later.arrived - earlier.answered for earlier, later in pairwise(exchanges))
     peak = int((home / "peak").read_text()) / 1024
@@ -82,7 +80,9 @@ def main() -> None:
             "adze": lambda: measure(agents.adze, ("shell", "command"), home, tls)
         }
         if options.pi:
-            runners["pi"] = lambda: measure(lambda url: agents.pi(options.pi, home, url), ("bash", "command"), home, tls)
+            runners["pi"] = lambda: measure(
+                lambda url: agents.pi(options.pi, home, url), ("bash", "command"), home, tls
+            )
         if options.codex:
             runners["Codex"] = lambda: measure(
                 lambda url: agents.codex(options.codex, url), ("exec_command", "cmd"), home, tls

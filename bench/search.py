@@ -93,7 +93,7 @@ def median_times(searches: list[Callable[[str], int]], pattern: str, runs: int) 
 
 def measure_tree(programs: Programs, runs: int) -> None:
     with programs.session() as session:
-        session.count("x", glob="no such file")
+        session.count("x", path="Makefile")  # too small a search to start the summaries
         idle_threads = session.status("Threads")
         session.count("warm up")
         start = time.perf_counter()

@@ -38,7 +38,7 @@ Result<std::string> from_base64(std::string_view text) {
     for (std::int8_t value = 0; const unsigned char digit : base64_digits) table[digit] = value++;
     return table;
   }();
-    text = text.substr(0, text.find_last_not_of('=') + 1);
+  text = text.substr(0, text.find_last_not_of('=') + 1);
   std::string bytes(text.size() * 3 / 4, '\0');
   char* next = bytes.data();
   unsigned held = 0;
@@ -50,7 +50,7 @@ Result<std::string> from_base64(std::string_view text) {
     bits += 6;
     if (bits >= 8) *next++ = static_cast<char>(held >> (bits -= 8));
   }
-return bytes;
+  return bytes;
 }
 
 std::string random_hex(std::size_t digits) {

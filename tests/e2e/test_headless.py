@@ -36,7 +36,7 @@ def test_events_come_in_order(adze, model):
 def test_the_first_request_is_small(adze, model):
     adze.sh("git init -q; touch file-{1..200}")
     adze.ask(model)
-    assert model.requests[0].size < 5437  # pi's, as docs/performance.md has it
+    assert model.requests[0].size < 5431  # pi's, as docs/performance.md has it
 
 
 def test_brief_tools_are_declared_in_part_and_take_all_their_arguments(adze, model):

@@ -51,7 +51,7 @@ def test_each_package_installs_in_its_one_line(adze, model, word):
     adze.sh(f"cd {DIST}\n{documented('sha256sum')}\n{command}")
     assert adze.sh("command -v adze").startswith(str(local)) and fixes_a_file(adze, model, "adze")
     if word == ".whl":
-        assert adze.sh("python -c 'import adze; print(adze.Tools(\".\").call(\"glob\", pattern=\"*\")[\"text\"])'")
+        assert adze.sh('python -c \'import adze; print(adze.Tools(".").call("glob", pattern="*")["text"])\'')
     if word == "tar -xf":
         assert all((local / "share" / name).exists() for name in ("man/man1/adze.1", "doc/adze/licences/curl"))
 

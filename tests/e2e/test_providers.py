@@ -5,10 +5,8 @@ import email.utils
 import itertools
 import json
 import signal
-import ssl
 import time
 
-import pytest
 import wire
 from harness import eventually
 from model_server import ModelServer, Raw, Say, call

@@ -8,7 +8,7 @@
 namespace adze::terminal {
 namespace {
 
-constexpr Style asking_style{.colour = Colour::yellow, .bold = true};
+constexpr Style asking_style{.colour = style::caution.colour, .bold = true};
 
 Lines preview_lines(const ApprovalRequest& request, int width) {
   if (Lines plan = request.effects.guarded ? plan_lines(request.preview, width) : Lines(); plan.size() > 1) return plan;

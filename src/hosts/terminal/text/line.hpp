@@ -31,7 +31,7 @@ inline constexpr Style faint{.dim = true};
 inline constexpr Style accent{Colour::cyan};
 inline constexpr Style good{Colour::green};
 inline constexpr Style bad{Colour::red};
-inline constexpr Style caution{Colour::yellow};
+inline constexpr Style caution{Colour::magenta};  // yellow cannot be read on many light themes
 }  // namespace style
 
 class Line {
