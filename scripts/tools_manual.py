@@ -19,7 +19,9 @@ INTRODUCTION = """\
 
 <!-- Made by scripts/tools_manual.py from the tools' declarations. Change those, not this page. -->
 
-To look up a tool's arguments, find it here, in the words that the model reads. A **loaded** tool's schema is sent with every request. A **deferred** one
+To look up a tool's arguments, find it here, in the words that the model reads.
+
+A **loaded** tool's schema is sent with every request. A **deferred** one
 is only named in `load_tools` until the model loads it, and runs also when it is called without that. Some tools exist
 only with a setting, a key, a program or a terminal: `adze tools` lists those that you have, and `adze tools --all` adds
 those that a setting turns on or that need a terminal.

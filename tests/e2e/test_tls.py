@@ -1,6 +1,7 @@
-"""Which servers adze trusts. The static program and the system's libcurl must agree."""
+"""Which servers adze trusts and reaches. The static program and the system's libcurl must agree."""
 
 import ssl
+import subprocess
 
 import pytest
 from certificates import CURVE, make_root, serving_chain
@@ -56,3 +57,33 @@ def test_a_missing_file_of_certificates_is_named(adze):
     adze.env["SSL_CERT_FILE"] = str(adze.work / "gone.pem")
     with ModelServer(serving_chain(adze)) as model:
         assert "gone.pem" in adze.ask(model).result["text"]
+
+
+SERVES_HTTP2 = """
+const fs = require("fs");
+const keys = {key: fs.readFileSync("server.key"), cert: fs.readFileSync("chain")};
+const server = require("http2").createSecureServer(keys);
+server.on("request", (request, response) => {
+  let size = 0;
+  request.on("data", (piece) => (size += piece.length)).on("end", () => {
+    const choice = {delta: {content: `HTTP/${request.httpVersion} ${size > 1e6}`}, finish_reason: "stop"};
+    response.setHeader("content-type", "text/event-stream");
+    response.end(`data: ${JSON.stringify({choices: [choice]})}\\n\\n`);
+  });
+});
+server.listen(0, "127.0.0.1", () => console.log(server.address().port));
+"""
+
+
+def test_a_large_request_passes_over_http2(adze):
+    serving_chain(adze)
+    adze.env["SSL_CERT_FILE"] = str(adze.work / "root")
+    server = subprocess.Popen(["node", "-e", SERVES_HTTP2], cwd=adze.work, stdout=subprocess.PIPE)
+    adze.started.append(server)
+    flags = [
+        "--base-url",
+        f"https://127.0.0.1:{int(server.stdout.readline())}/v1",
+        "-c",
+        "model.context_window=9999999",
+    ]
+    assert adze.run(*flags, "-p", "go", stdin=b"word " * 400_000).out == "HTTP/2.0 true\n"
