@@ -4,7 +4,10 @@ import subprocess
 import sys
 import tomllib
 
+import pytest
 from harness import CHECKOUT, PROGRAM
+
+pytestmark = pytest.mark.bulk
 
 
 def make(adze, script, *arguments):

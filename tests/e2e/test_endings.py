@@ -57,6 +57,7 @@ def test_an_unclean_end_is_tried_again(adze, model, broken):
     assert (run.code, run.result["text"], len(run.events("retry"))) == (0, "done", 1)
 
 
+@pytest.mark.bulk
 def test_an_unclean_end_for_good_is_quoted(adze, model):
     model.answer = lambda _: chat("I will.", finish="recitation")
     run = adze.ask(model)

@@ -11,6 +11,8 @@ from model_server import Say, call
 from rpc_client import RpcClient
 from test_install import build_examples, run_with
 
+pytestmark = pytest.mark.bulk
+
 MODES = ["normal", "plan", "orchestrate", "auto", "yolo"]
 
 # The rows of the table in docs/safety.md, by mode.

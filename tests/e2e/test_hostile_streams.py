@@ -62,6 +62,7 @@ def ask(adze, model, events):
 
 @pytest.mark.skipif(SANITIZED, reason="64 MiB take it minutes")
 @pytest.mark.parametrize("number", range(4))
+@pytest.mark.bulk
 def test_all_parts_of_a_reply_count_against_its_limit(adze, model, provider, number):
     run = ask(adze, model, map(FLOODS[provider][number], range(100)))
     assert run.code == 1 and "limit of 64 MiB" in run.err

@@ -4,6 +4,7 @@ import json
 import struct
 import zlib
 
+import pytest
 from harness import eventually
 from model_server import Say
 
@@ -23,6 +24,7 @@ def test_a_png_inflates_no_further_than_its_header_says(adze):
     assert [tool("read_file", path=name)["error"] for name in ("bomb.png", "vast.png")] == ["not_text", "too_large"]
 
 
+@pytest.mark.bulk
 def test_the_calls_of_a_reply_share_the_limit_on_values(adze, model):
     model.script = [Say(calls=[("glob", '{"pattern": [' + "0," * count + "0]}") for count in (9, 1_999_995)])]
     results = {event["id"]: event["error"] for event in adze.ask(model).events("tool_result")}

@@ -7,6 +7,7 @@ import json
 import signal
 import time
 
+import pytest
 import wire
 from harness import eventually
 from model_server import ModelServer, Raw, Say, call
@@ -208,6 +209,7 @@ def test_a_return_alone_ends_a_line_of_events(adze, model):
     assert adze.ask(model).result["text"] == "one two"
 
 
+@pytest.mark.bulk
 def test_all_parts_of_a_reply_count_against_its_limit(adze, model):
     piece = sse({"choices": [{"delta": {"tool_calls": [{"index": 777, "id": "x" * (1 << 20)}]}}]})
     model.script = [Raw(piece.replace(b"777", b"%d" % index) for index in range(4096))]

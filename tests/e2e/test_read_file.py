@@ -97,6 +97,7 @@ def test_a_query_finds_its_text_inside_a_huge_line(adze, tool):
     assert tool("read_file", path="f", query="a\nb")["error"] == "invalid_arguments"
 
 
+@pytest.mark.bulk
 def test_a_gigabyte_is_read_and_searched_in_little_memory(adze, tool):
     adze.write("small", "1\n")
     tool.data("read_file", path="small")
@@ -147,6 +148,7 @@ def test_images_are_known_by_their_bytes_and_a_bad_one_poisons_nothing(adze, mod
     assert provider == "ollama" or "image/jpeg" in model.requests[1].text
 
 
+@pytest.mark.bulk
 def test_a_large_image_is_scaled_or_refused(adze, tool):
     adze.write("wide", png(4000, 8))
     (image,) = tool("read_file", path="wide")["images"]

@@ -192,6 +192,7 @@ def test_without_bubblewrap(adze, broken):
     assert [each.json["decision"] for each in checks] == ["review", "allow"]
 
 
+@pytest.mark.bulk
 def test_pip_installs_into_a_virtual_environment(adze):
     wheels = adze.work / "wheels"
     wheels.mkdir()

@@ -157,6 +157,7 @@ def test_git_is_read_only_in_a_sandbox_that_the_user_chose_unless_they_say(adze,
     )
 
 
+@pytest.mark.bulk
 def test_a_kill_at_any_moment_leaves_a_sound_repository(adze, tools):
     rng = random.Random(1)
     for number in range(8):

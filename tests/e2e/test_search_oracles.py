@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+pytestmark = pytest.mark.bulk
+
 NAMES = ["a", "b", "ab", "a.c", "b.o", "B.o", ".h", "x y", "x ", "#a", "!b", "[a]", "é", "a-b", "1"]
 PARTS = [
     *NAMES,

@@ -48,6 +48,7 @@ def whole_texts(data):
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.bulk
 def test_a_kill_at_any_moment_loses_no_whole_entry(adze, model, protocol):
     rng, reached = random.Random(protocol), threading.Event()
     for number in range(50):

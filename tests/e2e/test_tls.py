@@ -24,6 +24,7 @@ def test_a_certificate_is_checked_and_the_variables_name_more_roots(adze, variab
 
 @pytest.mark.parametrize("key", [CURVE, "rsa:2048"])
 @pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
+@pytest.mark.bulk
 def test_a_large_request_and_reply_pass_whole(adze, key, version):
     tls = serving_chain(adze, key)
     tls.minimum_version = tls.maximum_version = version
