@@ -13,6 +13,7 @@
 
 #include "os/environment.hpp"
 #include "os/impatience.hpp"
+#include "os/portable.hpp"
 
 namespace adze::os {
 namespace {
@@ -151,8 +152,7 @@ Result<int> RawTerminal::run_in_foreground(std::vector<std::string> arguments) {
   }
   const int error = errno;
   int status = 0;
-  while (child > 0 && ::waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  if (child > 0) uninterrupted([&] { return ::waitpid(child, &status, 0); });
   taken.lent = false;
   enter_raw_mode();
   if (child < 0) return system_error(arguments[0], error);

@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "base/text.hpp"
-
 #include "os/machine.hpp"
 
 #ifdef __x86_64__
@@ -123,15 +122,13 @@ struct ShuffleTable {
   return find_portably(text, at);
 }
 
-LiteralFinder::Method LiteralFinder::fastest_method() { return os::has_avx2() ? Method::avx2 : Method::portable; }
-
 #else
 
 std::size_t LiteralFinder::find_with_avx2(std::string_view text) const { return find_portably(text, 0); }
 
-LiteralFinder::Method LiteralFinder::fastest_method() { return Method::portable; }
-
 #endif
+
+LiteralFinder::Method LiteralFinder::fastest_method() { return os::has_avx2() ? Method::avx2 : Method::portable; }
 
 std::size_t LiteralFinder::find(std::string_view text) const {
   return method_ == Method::avx2 ? find_with_avx2(text) : find_portably(text, 0);
