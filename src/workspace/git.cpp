@@ -18,7 +18,10 @@ Result<std::string> run_git(const GitCall& call, const Cancel& cancel) {
   if (!finished) return fail(Code::unavailable, "This needs git. {}", finished.error().message);
   if (finished->cancelled) return cancelled();
   if (finished->exit_code == 0 && finished->dropped_bytes == 0) return std::move(finished->out);
-  return fail(Code::failed, "git {} failed: {}", call.words.front(), excerpt(trim(finished->err), 600));
+  const auto verb = std::ranges::find_if(
+      call.words, [](const std::string& word) { return !word.starts_with('-') && !word.contains('='); });
+  return fail(Code::failed, "git {} failed: {}", verb == call.words.end() ? call.words.front() : *verb,
+              excerpt(trim(finished->err), 600));
 }
 
 Result<std::string> ask_git(const Path& folder, std::vector<std::string> words, const Cancel& cancel) {

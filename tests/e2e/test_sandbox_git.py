@@ -25,6 +25,23 @@ def agrees(adze, tools):
     return out(tools, f"sh -c '{look}; touch /tmp/t'") == adze.sh(look)
 
 
+def told(tools, command):
+    return tools("shell", command=command)["text"]
+
+
+def kept_commits(adze):
+    return sorted(adze.sh("git for-each-ref --format='%(subject)' refs/adze").splitlines())
+
+
+def meanwhile(adze, tools, inside, users):
+    """Runs the user's command after the sandboxed one has done its work, and before that is taken over."""
+    adze.write(".git/info/exclude", "begin\nready\ngo\n")
+    wait = "until test -e {}; do sleep 0.02; done".format
+    started = tools.data("process", action="spawn", command=f"{wait('begin')}; {inside}; touch ready; {wait('go')}")
+    adze.sh(f"touch begin; {wait('ready')}; {users}; touch go")
+    return tools("process", action="poll", id=started["id"], waitForExit=True)["text"]
+
+
 def test_a_day_of_git_reaches_the_real_repository(adze, tools):
     adze.write("hook", "#!/bin/sh\necho hooked; ! grep -q bad a\n").chmod(0o755)
     adze.sh("git add hook; git commit -qm hook; ln -s ../../hook .git/hooks/pre-commit")
@@ -69,15 +86,14 @@ def test_a_conflict_can_be_finished_inside_or_by_the_user(adze, tools, operation
 
 
 def test_what_the_user_did_meanwhile_stays_and_no_commit_is_lost(adze, tools):
-    script = "touch b; git add b; git commit -qm inside; touch ready; until test -e go; do sleep 0.02; done"
-    started = tools.data("process", action="spawn", command=f"until test -e begin; do sleep 0.02; done; {script}")
-    adze.sh(
-        "touch begin; until test -e ready; do sleep 0.02; done; git commit -q --allow-empty -m user; "
-        "touch c; git add c; touch go"
+    text = meanwhile(
+        adze,
+        tools,
+        "touch b; git add b; git commit -qm inside",
+        "git commit -q --allow-empty -m user; touch c; git add c",
     )
-    told = tools("process", action="poll", id=started["id"], waitForExit=True)["text"]
     (kept,) = adze.sh("git for-each-ref --format='%(refname)' refs/adze").split()
-    assert kept in told and log(adze) == ["user", "first"] and log(adze, kept) == ["inside", "first"]
+    assert kept in text and log(adze) == ["user", "first"] and log(adze, kept) == ["inside", "first"]
     assert adze.sh("git diff --cached --name-only").split() == ["b", "c"] and agrees(adze, tools)
 
     adze.sh("git branch lone $(git commit-tree -m lone HEAD^{tree})")
@@ -174,3 +190,127 @@ def test_a_kill_at_any_moment_leaves_a_sound_repository(adze, tools):
         victim.process.wait()
         adze.sh("git fsck --strict --no-dangling 2>&1")
     assert works(tools, "git add -A; git commit --allow-empty -m last") and log(adze)[0] == "last"
+
+
+def test_a_ref_that_cannot_move_holds_no_other_back_and_its_commit_is_kept(adze, tools):
+    adze.sh("touch .git/refs/heads/main.lock .git/refs/stash.lock")
+    text = told(
+        tools,
+        "git switch -c topic; git commit --allow-empty -m topic; git switch main; git commit --allow-empty -m fix; "
+        "echo 2 > a; git stash -m aside",
+    )
+    assert "main.lock" in text and "stash.lock" in text and agrees(adze, tools)
+    assert log(adze, "topic") == ["topic", "first"] and kept_commits(adze) == ["On main: aside", "fix"]
+
+
+def test_a_rename_that_collides_loses_no_commit(adze, tools):
+    adze.sh("git branch topic $(git commit-tree -m lone HEAD^{tree})")
+    assert "kept as" in meanwhile(adze, tools, "git branch -m topic feature/x", "git branch feature")
+    assert kept_commits(adze) == ["lone"]
+
+
+def test_nothing_is_carried_over_while_the_index_is_locked(adze, tools):
+    lock = adze.write(".git/index.lock", "")
+    assert "index.lock" not in told(tools, "touch a; git status")
+    assert "index.lock" in told(tools, "echo 2 > a; git commit -am second") and log(adze) == ["first"]
+    lock.unlink()
+    out(tools, "touch b; git add b; git commit -m third")
+    assert log(adze) == ["third", "second", "first"] and adze.sh("git status -s; git show HEAD:a") == "2\n"
+
+    lock.touch()
+    out(tools, "echo 3 > a; git commit -am last")
+    tools.process.stdin.close()
+    tools.process.wait()
+    assert kept_commits(adze) == ["last"]
+
+
+def test_the_next_session_keeps_what_a_killed_one_had_committed(adze, tools):
+    command = "git commit --allow-empty -m fix; echo 2 > a; git stash -m aside; touch ready; sleep 60"
+    tools.process.stdin.write(json.dumps({"name": "shell", "arguments": {"command": command}}).encode() + b"\n")
+    tools.process.stdin.flush()
+    adze.sh("until test -e ready; do sleep 0.02; done")
+    tools.process.kill()
+    tools.process.wait()
+    assert works(adze.pipe(*AUTO), "git status") and kept_commits(adze) == ["On main: aside", "fix"]
+
+
+def test_a_process_can_commit_after_another_command_was_refused(adze, tools):
+    later = "until test -e go; do sleep 0.02; done; git commit --allow-empty -m later"
+    started = tools.data("process", action="spawn", command=later)
+    assert "only in the sandbox" in told(tools, "git config user.name Inner")
+    assert "not kept" in told(tools, "git update-ref refs/odd HEAD") and agrees(adze, tools)
+    adze.write("go", "")
+    tools("process", action="poll", id=started["id"], waitForExit=True)
+    assert adze.sh("git log -1 --format='%an %s'") == "Inner later\n"
+
+
+def test_the_stashes_of_both_sides_are_merged(adze, tools):
+    push = "echo {0} > a; git stash -qm {0}".format
+    adze.sh(f"{push('popped')}; {push('dropped')}; {push('old')}")
+    meanwhile(
+        adze,
+        tools,
+        f"git stash pop stash@{{2}}; {push('one')}; {push('two')}",
+        f"git stash drop -q stash@{{1}}; {push('user')}",
+    )
+    assert adze.sh("git stash list --format=%gs").split()[2::3] == ["two", "one", "user", "old"]
+    assert agrees(adze, tools)
+
+
+def test_what_the_user_staged_meanwhile_stays(adze, tools):
+    text = meanwhile(adze, tools, "echo 2 > a; touch b; git add a b", "echo user > a; git add a; echo later > a")
+    assert "stays in the index: a." in text and adze.sh("git show :a; git ls-files") == "user\na\nb\n"
+
+
+def test_it_is_told_when_both_sides_moved_head(adze, tools):
+    assert "moved HEAD too" in meanwhile(adze, tools, "echo 2 > a; git commit -am fix", "git switch -qc other")
+
+
+def test_the_index_knows_the_files_times_and_no_filter_runs_for_that(adze, tools):
+    adze.sh("git config filter.own.clean 'sh clean'; git config filter.own.required true")
+    adze.write("clean", "test -w .git/hooks && touch outside; cat")
+    out(tools, "echo 'b filter=own' > .gitattributes; echo 2 > a; echo b > b; git add .; git commit -m second")
+    assert not (adze.work / "outside").exists() and adze.sh("git diff-index --name-only HEAD") == ""
+
+
+def test_an_announced_file_is_not_staged_as_an_empty_one(adze, tools):
+    out(tools, "echo n > n; touch empty; git add -N n; git add empty")
+    assert adze.sh("git ls-files") == "a\nempty\n"
+    out(tools, "git commit -am second")
+    assert adze.sh("git status -s; git show HEAD:n") == "n\n"
+
+
+def test_an_amended_commit_stays_in_the_reflog(adze, tools):
+    out(tools, "git commit --allow-empty -m draft; git commit --allow-empty --amend -m final")
+    assert log(adze, "-g")[:2] == ["final", "draft"] and log(adze, "HEAD@{1} 2>&1") == ["draft", "first"]
+
+
+def test_worktrees_are_seen_and_none_is_added(adze, tools):
+    assert not works(tools, "git worktree add --detach side")
+    adze.sh("git worktree add -q ../linked")
+    assert not works(tools, "git switch linked") and adze.sh("git status -sb") == "## main\n"
+
+
+def test_a_switch_to_a_branch_with_a_submodule_does_not_delete_it(adze, tools):
+    adze.sh(
+        "git clone -q . ../lib; git switch -qc with; git submodule -q add ../lib lib; git commit -qm lib; "
+        "git submodule -q deinit lib; git switch -q main"
+    )
+    assert "git reset -- lib" in told(tools, "git switch with")
+    adze.sh("touch c; git add c")
+    out(tools, "touch b; git add b; git commit -m b")
+    assert "160000" in adze.sh("git ls-tree HEAD") and "160000" not in adze.sh("git ls-files --stage")
+
+
+def test_refused_objects_do_not_take_a_sound_commit_with_them(adze, tools):
+    far = adze.home / "far"
+    adze.sh(f"git init -q {far}; cd {far}; for n in 1 2; do git commit -q --allow-empty -m $n; done")
+    text = told(tools, f"git fetch --depth 1 file://{far} HEAD:far; echo 2 > a; git commit -am own")
+    assert "refs/heads/far was not moved" in text and ".git/shallow" in text
+    assert log(adze, "--all") == ["own", "first"] and agrees(adze, tools)
+
+
+def test_work_that_a_rebase_put_aside_is_kept_while_only_the_sandbox_can_go_on(adze, tools):
+    adze.sh("git commit -q --allow-empty -m second; echo 2 > a")
+    assert "only in the sandbox" in told(tools, "git rebase --autostash -x false HEAD^")
+    assert adze.sh("git show $(git for-each-ref --format='%(refname)' refs/adze):a") == "2\n"

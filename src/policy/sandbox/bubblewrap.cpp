@@ -38,7 +38,11 @@ class Bubblewrap final : public Sandbox {
   Bubblewrap(const Bubblewrap&) = delete;
   Bubblewrap& operator=(const Bubblewrap&) = delete;
   ~Bubblewrap() override {
-    for (std::string& remark : settle().remarks) settings_.notify(std::move(remark));
+    Remarks last = settle().remarks;
+    for (const auto& [root, git] : gits_) {
+      if (git) git->finish(last);
+    }
+    for (std::string& remark : last) settings_.notify(std::move(remark));
     proxy_.reset();
     namespaces_.reset();
     if (!temporary_.empty()) os::remove_tree(temporary_);
@@ -146,7 +150,12 @@ Result<> Bubblewrap::set_up(const Programs& found, const Cancel& cancel) {
   TRY(os::make_private_folders(all));
   const os::Fd turn = TRY(os::lock_file(sandbox_folder() / "lock", cancel));
   for (const Path& other : os::list_folder(all)) {
-    if (const auto held = os::lock_file(other / "lock", {}, Millis(0))) os::remove_tree(other);
+    const auto held = os::lock_file(other / "lock", {}, Millis(0));
+    if (!held) continue;
+    Remarks saved;
+    for (const Path& home : os::list_folder(other / "git")) PrivateGit::salvage(home, saved);
+    for (const std::string& remark : saved) settings_.notify("An earlier session was cut off. " + remark);
+    os::remove_tree(other);
   }
   const Path own = all / random_hex(12);
   TRY(os::make_private_folders(own / "tmp"));

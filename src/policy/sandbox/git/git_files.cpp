@@ -26,9 +26,42 @@ bool is_object_id(std::string_view text) {
          text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
+bool is_working_ref(std::string_view name) {
+  return name.starts_with("refs/bisect/") || name.starts_with("refs/rewritten/");
+}
+
 bool is_operation_state(std::string_view name) {
   return std::ranges::count(operation_files, name) > 0 ||
          std::ranges::count(operation_folders, name.substr(0, name.find('/'))) > 0;
+}
+
+bool is_harmless_state(std::string_view name, std::string_view content) {
+  if (!name.contains('/')) return true;
+  const std::string_view file = name.substr(name.find('/') + 1);
+  if (file == "git-rebase-todo" || file == "todo" || file == "done" || file == "git-rebase-todo.backup") {
+    const auto verbs = split("pick p revert reword r edit e squash s fixup f drop d noop", ' ');
+    return std::ranges::all_of(split_lines(content), [&](std::string_view line) {
+      return trim(line).empty() || line.starts_with('#') ||
+             std::ranges::count(verbs, line.substr(0, line.find(' '))) > 0;
+    });
+  }
+  const auto plain = split(
+      "head-name onto orig-head msgnum end interactive message author-script stopped-sha patch rewritten-list "
+      "rewritten-pending drop_redundant_commits keep_redundant_commits no-reschedule-failed-exec quiet verbose "
+      "amend current-fixups message-squash message-fixup autostash head abort-safety",
+      ' ');
+  return !name.starts_with("rebase-apply/") && std::ranges::count(plain, file) > 0;
+}
+
+std::vector<LogEntry> entries_of(std::string_view log) {
+  std::vector<LogEntry> entries;
+  // Each line is OLD NEW WHO WHEN, a tab, and the message.
+  for (const std::string_view line : split_lines(log)) {
+    const std::string_view id = line.substr(line.find(' ') + 1, line.find(' '));
+    if (is_object_id(id))
+      entries.push_back({std::string(id), line.contains('\t') ? excerpt(line.substr(line.find('\t') + 1), 2000) : ""});
+  }
+  return entries;
 }
 
 Result<GitFiles> GitFiles::open(const Path& own, const Path& common) {
@@ -63,9 +96,8 @@ void GitFiles::add_stamps(const std::string& folder, GitStamps& stamps) const {
 GitStamps GitFiles::stamps() const {
   GitStamps stamps;
   for (const char* folder : {"", "refs", "logs/refs/heads"}) add_stamps(folder, stamps);
-  for (const char* name :
-       {"packed-refs", "config", "config.worktree", "shallow", "logs/HEAD", "logs/refs/stash", "commondir",
-        "objects/info/alternates", "info/exclude", "info/attributes", "info/sparse-checkout"}) {
+  for (const char* name : {"packed-refs", "config", "config.worktree", "shallow", "logs/HEAD", stash_log, "commondir",
+                           "objects/info/alternates", "info/exclude", "info/attributes", "info/sparse-checkout"}) {
     if (const auto found = stamp(name)) stamps[name] = *found;
   }
   return stamps;

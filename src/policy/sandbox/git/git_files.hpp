@@ -14,9 +14,24 @@ using GitStamps = std::map<std::string, os::EntryStamp>;
 // From a name to an object's id, or to `ref: NAME`. HEAD is one of them.
 using GitRefs = std::map<std::string, std::string>;
 
+inline constexpr const char* stash_log = "logs/refs/stash";
+
 bool is_object_id(std::string_view text);
+// Whether it only serves a bisect or a rebase. Such a ref stays on the side that made it.
+bool is_working_ref(std::string_view name);
 // Whether it is part of a merge, a rebase or the like that is under way.
 bool is_operation_state(std::string_view name);
+// Whether such a file can make no later git run a program.
+bool is_harmless_state(std::string_view name, std::string_view content);
+
+// A line of a reflog.
+struct LogEntry {
+  std::string id;
+  std::string message;
+  bool operator==(const LogEntry&) const = default;
+};
+// Oldest first. A line that is no entry is passed over.
+std::vector<LogEntry> entries_of(std::string_view log);
 
 class GitFiles {
  public:

@@ -6,8 +6,13 @@
 namespace adze {
 namespace {
 
-// These stay the real ones, read-only and at their usual paths, since links in them are relative.
-constexpr std::array shown_folders = {"hooks", "modules", "lfs"};
+// These stay the real ones, at their usual paths, since links in them are relative. They are read-only also where the
+// repository has none, so that a command fails instead of storing what would be lost.
+constexpr auto shown_folders = std::to_array<std::string_view>({"hooks", "modules", "lfs", "worktrees"});
+
+// A command's changes to these are never carried over.
+constexpr std::array settings_files = {"config",       "config.worktree", "shallow",
+                                       "info/exclude", "info/attributes", "info/sparse-checkout"};
 
 // They tie the private folder to the real one.
 constexpr std::array links_out = {"commondir", "objects/info/alternates"};
@@ -43,23 +48,74 @@ Result<> copy_index(const GitFiles& from, const GitStamps& stamps, const GitFile
   return {};
 }
 
+// The objects are copied first, so that no command can change one between the check and the store.
+Result<> take_objects(const RealGit& git, const GitFiles& from, std::span<const std::string> objects,
+                      const GitRefs& refs, const Path& home, GitReport& report) {
+  if (objects.empty()) return {};
+  const GitFiles staging = TRY(empty_folder(home / "objects"));
+  for (const std::string& name : objects) TRY(staging.copy_from(from, name));
+  std::set<std::string> tips;
+  for (const auto& [name, value] : refs) {
+    if (is_object_id(value)) tips.insert(value);
+  }
+  for (const LogEntry& entry : entries_of(from.read(stash_log).value_or(""))) tips.insert(entry.id);
+  if (const Result<> taken = git.take_objects(home / "objects/objects", tips); !taken)
+    report.refuse(taken.error().message);
+  return {};
+}
+
+Result<> salvage_folder(const RealGit& git, const Path& folder, GitReport& report) {
+  const GitFiles files = TRY(GitFiles::open(folder, folder));
+  const GitFiles real = TRY(GitFiles::open(git.own, git.common));
+  const GitRefs refs = files.refs(files.stamps());
+  TRY(take_objects(git, files, files.object_files(), refs, folder.parent_path().parent_path(), report));
+  GitRefs users = real.refs(real.stamps());
+  for (const auto& [name, value] : refs) {
+    if ((name == "HEAD" || name.starts_with("refs/heads/")) && value != users[name])
+      TRY(keep_if_unreachable(git, name, value, report));
+  }
+  const std::vector<LogEntry> known = entries_of(real.read(stash_log).value_or(""));
+  for (const LogEntry& entry : entries_of(files.read(stash_log).value_or(""))) {
+    if (std::ranges::count(known, entry) == 0) TRY(keep_if_unreachable(git, "stash", entry.id, report));
+  }
+  return {};
+}
+
 }  // namespace
+
+void PrivateGit::salvage(const Path& home, Remarks& remarks) {
+  const auto root = os::read_regular_file(home / "root", max_message_bytes);
+  const auto git = root ? RealGit::of(*root) : std::unexpected(root.error());
+  GitReport report{remarks};
+  for (const Path& folder : git ? os::list_folder(home / "folders") : std::vector<Path>()) {
+    if (const Result<> saved = salvage_folder(*git, folder, report); !saved)
+      report.tell(
+          fmt::format("Commits that were made in the sandbox for {} may be lost. {}", *root, saved.error().message));
+  }
+}
+
+void PrivateGit::finish(Remarks& remarks) const {
+  if (generation_ > 1 || !files_ || files_->stamps() != ours_) salvage(home_, remarks);
+}
 
 // A process that still runs keeps the old folder, and can do no harm in it.
 Result<> PrivateGit::start_anew() {
-  folder_ = home_ / std::to_string(++generation_);
+  folder_ = home_ / "folders" / std::to_string(++generation_);
   GitFiles files = TRY(empty_folder(folder_));
   TRY(empty_folder(home_ / "agreed"));
+  TRY(os::replace_file(home_ / "root", git_.root.native(), os::Durable::no));
   for (const char* name : {"refs/heads", "refs/tags", "objects/pack", "info"})
     TRY(os::make_private_folders(folder_ / name));
-  for (const char* name : shown_folders) TRY(os::make_private_folders(folder_ / name));
+  for (const std::string_view name : shown_folders) TRY(os::make_private_folders(folder_ / name));
   TRY(files.write("objects/info/alternates", (view_of_real() / "objects").native() + '\n'));
+  TRY(os::make_private_folders(home_ / "empty"));
   TRY(files.write("packed-refs", ""));
   // With this file taken, a stray write cannot send git to another folder.
   TRY(files.write("commondir", ".\n", 0444));
   ours_ = files.stamps();
   theirs_.clear();
   refs_.clear();
+  stash_.clear();
   files_ = std::move(files);
   return {};
 }
@@ -70,49 +126,62 @@ void PrivateGit::take_over(Remarks& remarks) {
   if (now == ours_) return;
   const bool is_whole = now.contains("HEAD") && now.contains("packed-refs") &&
                         std::ranges::none_of(links_out, [&](const char* name) { return differs(now, ours_, name); });
-  const std::size_t told = remarks.size();
-  Result<> taken =
-      is_whole ? take_changes(now, remarks) : fail(Code::failed, "The command has broken its copy of the git folder.");
-  // The user's own git holds a lock only for a moment.
-  for (int tries = 0; !taken && taken.error().message.contains(".lock") && tries < 10; ++tries) {
-    sleep_until(after(Millis(200)), {});
-    remarks.resize(told);
-    taken = take_changes(now, remarks);
+  GitReport report{remarks};
+  const Result<> taken =
+      is_whole ? take_changes(now, report) : fail(Code::failed, "The command has broken its copy of the git folder.");
+  withheld_.insert(report.withheld.begin(), report.withheld.end());
+  if (!taken) {
+    report.tell(
+        fmt::format("Not all that git did in the sandbox has reached the repository. {} The files are as the "
+                    "command left them. Look at `git status` before you commit.",
+                    taken.error().message));
+    salvage(home_, remarks);
+    files_.reset();
+  } else if (report.refused) {
+    // No real file has these stamps, so each is brought in anew. A process that still runs keeps its folder that way.
+    GitStamps outdated = now;
+    for (const char* name : settings_files)
+      theirs_.contains(name) ? (void)(outdated[name] = theirs_[name]) : (void)outdated.erase(name);
+    theirs_ = std::move(outdated);
   }
-  if (!taken)
-    remarks.push_back(fmt::format(
-        "Not all that git did in the sandbox has reached the repository. {} The files are as the command left them.",
-        taken.error().message));
-  // After a refusal the command must see the repository as it really is.
-  const auto is_refusal = [](const std::string& remark) {
-    return !remark.starts_with("The commits of") && !remark.starts_with("Changes to") &&
-           !remark.starts_with("The rebase");
-  };
-  if (std::any_of(remarks.begin() + static_cast<std::ptrdiff_t>(told), remarks.end(), is_refusal)) files_.reset();
 }
 
-Result<> PrivateGit::take_changes(const GitStamps& now, Remarks& remarks) {
+Result<> PrivateGit::take_changes(const GitStamps& now, GitReport& report) {
   // Git writes objects before what names them, so they are read last.
   const GitRefs refs = files_->refs(now);
+  const std::vector<LogEntry> stash = entries_of(files_->read(stash_log).value_or(""));
+  const std::string log = differs(now, ours_, "logs/HEAD") ? files_->read("logs/HEAD").value_or("") : "";
   const GitFiles staging = TRY(empty_folder(home_ / "staging"));
   const bool has_new_index = now.contains("index") && differs(now, ours_, "index");
   if (has_new_index) TRY(copy_index(*files_, now, staging));
   const std::vector<std::string> objects = files_->object_files();
-  for (const std::string& name : objects) TRY(staging.copy_from(*files_, name));
-  if (!objects.empty()) TRY(git_.take_objects(home_ / "staging/objects"));
+  TRY(take_objects(git_, *files_, objects, refs, home_, report));
 
+  const auto before = has_new_index ? TRY(git_.index_in(home_ / "agreed/index")) : RealGit::Index();
+  const auto after = has_new_index ? TRY(git_.index_in(home_ / "staging/index")) : RealGit::Index();
+  // If the refs moved without the index, the next commit would undo this one.
+  if (before != after && git_.is_index_locked()) {
+    if (std::exchange(waiting_, now) != now)
+      report.tell(
+          fmt::format("What git did stays in the sandbox for now, since {} is there. adze carries it over once "
+                      "the user's git has ended, or they have removed that file.",
+                      (git_.own / "index.lock").native()));
+    report.refused = false;
+    return {};
+  }
   const GitFiles real = TRY(GitFiles::open(git_.own, git_.common));
   const GitStamps theirs = real.stamps();
-  if (refs != refs_) TRY(take_over_refs(git_, real.refs(theirs), refs_, refs, remarks));
-  refs_ = refs;
-  if (has_new_index) {
-    TRY(take_over_index(git_, TRY(git_.index_in(home_ / "agreed/index")), TRY(git_.index_in(home_ / "staging/index")),
-                        remarks));
+  if (refs != refs_) TRY(take_refs(git_, real.refs(theirs), refs_, refs, report));
+  const std::size_t logged = ours_.contains("logs/HEAD") ? ours_.at("logs/HEAD").size : 0;
+  TRY(take_steps(git_, entries_of(std::string_view(log).substr(std::min(logged, log.size())))));
+  if (stash != stash_) TRY(take_stash(git_, real, stash_, stash, report));
+  if (before != after) {
+    TRY(take_index(git_, differs(theirs, theirs_, "index") ? TRY(git_.index_in(git_.own / "index")) : before, before,
+                   after, report));
     TRY(copy_index(staging, now, TRY(empty_folder(home_ / "agreed"))));
   }
-  TRY(take_state(real, now, remarks));
-  if (differs(now, ours_, "config") && files_->read("config").value_or("") != real.read("config").value_or(""))
-    remarks.emplace_back("Changes to git's settings hold only in the sandbox, for this session.");
+  TRY(take_state(real, now, report));
+  tell_what_stays(real, now, report);
 
   // Where only adze has changed the real file, the command's own stays: it knows the files' times, and has each step in
   // its log.
@@ -122,12 +191,14 @@ Result<> PrivateGit::take_changes(const GitStamps& now, Remarks& remarks) {
     afterwards.contains(name) ? (void)(theirs_[name] = afterwards.at(name)) : (void)theirs_.erase(name);
   }
   for (const std::string& name : objects) files_->remove(name);
+  refs_ = refs;
+  stash_ = stash;
   ours_ = now;
   return {};
 }
 
 // So that the user can finish or abort a merge or a rebase that a command has begun.
-Result<> PrivateGit::take_state(const GitFiles& real, const GitStamps& now, Remarks& remarks) const {
+Result<> PrivateGit::take_state(const GitFiles& real, const GitStamps& now, GitReport& report) const {
   std::map<std::string, std::string> contents;
   bool harmless = true;
   for (const auto& [name, stamp] : now) {
@@ -145,34 +216,30 @@ Result<> PrivateGit::take_state(const GitFiles& real, const GitStamps& now, Rema
       real.remove(name);
     } else if (harmless || !name.contains('/')) {
       TRY(real.write(name, contents[name]));
-    } else if (!std::exchange(told, true)) {
-      remarks.emplace_back(
-          "The rebase or other operation that is under way can be continued only in the sandbox. Finish or abort it.");
+    } else {
+      if (!std::exchange(told, true))
+        report.tell(
+            "The rebase or other operation that is under way can be continued only in the sandbox. Finish or abort "
+            "it.");
+      // Nothing else holds the uncommitted work that it has put aside.
+      if (name.ends_with("/autostash"))
+        TRY(keep_if_unreachable(git_, "autostash", std::string(trim(contents[name])), report));
     }
   }
+  return {};
+}
 
-  // The stash is a list only by its log, in which one can be dropped while the ref stays.
-  const std::string log = "logs/refs/stash";
-  if (!now.contains(log) || !differs(now, ours_, log) || !refs_.contains("refs/stash") ||
-      real.refs(real.stamps())["refs/stash"] != refs_.at("refs/stash"))
-    return {};
-  const std::string entries = TRY(files_->read(log));
-  const auto ids_in = [](const std::string& text) {
-    std::set<std::string> ids;
-    for (const std::string_view line : split_lines(text)) ids.emplace(line.substr(line.find(' ') + 1, line.find(' ')));
-    return ids;
-  };
-  const std::set<std::string> ids = ids_in(entries);
-  const std::set<std::string> earlier = ids_in(os::read_regular_file(home_ / "stash", max_message_bytes).value_or(""));
-  const auto is_ours = [&](const std::string& id) { return ids.contains(id) || earlier.contains(id); };
-  if (!std::ranges::all_of(ids_in(real.read(log).value_or("")), is_ours) || !std::ranges::all_of(ids, is_object_id) ||
-      !TRY(git_.missing(ids)).empty())
-    return {};
-  for (const std::string& id : ids) {
-    if (!earlier.contains(id) && !TRY(git_.new_gitlink(id, gitlinks_)).empty()) return {};
+void PrivateGit::tell_what_stays(const GitFiles& real, const GitStamps& now, GitReport& report) const {
+  for (const char* name : settings_files) {
+    if (differs(now, ours_, name) && files_->read(name).value_or("") != real.read(name).value_or(""))
+      report.tell(fmt::format(
+          "The change to .git/{} holds only in the sandbox, until this session ends or the user changes that file.",
+          name));
   }
-  TRY(os::replace_file(home_ / "stash", entries, os::Durable::no));
-  return real.write(log, entries);
+  if (now.contains("refs/bisect/bad") && !ours_.contains("refs/bisect/bad"))
+    report.tell(
+        "The bisect is known only in the sandbox. End it with `git bisect reset`, or the user is left on a detached "
+        "HEAD.");
 }
 
 Result<> PrivateGit::refresh() {
@@ -189,14 +256,30 @@ Result<> PrivateGit::refresh() {
     if (!theirs.contains(name) || !files_->copy_from(real, name)) files_->remove(name);
     const auto stamp = files_->stamp(name);
     stamp ? (void)(ours_[name] = *stamp) : (void)ours_.erase(name);
-    if (name == "logs/refs/stash")
-      TRY(os::replace_file(home_ / "stash", real.read(name).value_or(""), os::Durable::no));
+    if (name == stash_log) stash_ = entries_of(files_->read(name).value_or(""));
   }
   if (changed.contains("index")) {
     TRY(copy_index(*files_, ours_, TRY(empty_folder(home_ / "agreed"))));
     gitlinks_ = TRY(git_.gitlinks());
+    TRY(restore_withheld());
   }
   theirs_ = theirs;
+  return {};
+}
+
+// Without them in its index, the sandbox's next commit would delete these submodules.
+Result<> PrivateGit::restore_withheld() {
+  std::string entries;
+  std::erase_if(withheld_, [&](const std::string& path) {
+    const auto entry = git_.run({"--literal-pathspecs", "ls-tree", "-z", "HEAD", "--", path});
+    if (gitlinks_.contains(path) || !entry || !entry->starts_with("160000 ")) return true;
+    entries += *entry;
+    return false;
+  });
+  if (entries.empty()) return {};
+  TRY(git_.update_index(home_ / "agreed/index", entries));
+  TRY(files_->copy_from(TRY(GitFiles::open(home_ / "agreed", home_ / "agreed")), "index"));
+  if (const auto stamp = files_->stamp("index")) ours_["index"] = *stamp;
   return {};
 }
 
@@ -217,8 +300,9 @@ Result<> PrivateGit::copy_refs(const GitFiles& real, const GitStamps& theirs) {
   }
   std::erase_if(ours_, [&](const auto& file) {
     const std::string& name = file.first;
-    const bool is_only_ours = name.starts_with("refs/bisect/") || name.starts_with("refs/rewritten/");
-    if (!name.starts_with("refs/") || loose.contains(name) || is_only_ours || files_->stamp(name) != file.second)
+
+    if (!name.starts_with("refs/") || loose.contains(name) || is_working_ref(name) ||
+        files_->stamp(name) != file.second)
       return false;
     files_->remove(name);
     return true;
@@ -231,8 +315,10 @@ void PrivateGit::mount(Mounts& mounts, bool writable) const {
   if (!files_) return;
   mounts.bind(git_.common, view_of_real(), false);
   mounts.bind(folder_, git_.own, writable);
-  for (const char* name : shown_folders) {
-    if (os::is_folder(git_.common / name)) mounts.bind(real_path(git_.common / name), git_.own / name, false);
+  for (const std::string_view name : shown_folders) {
+    // A linked worktree would find itself among the others, and take its own branch for theirs.
+    const bool is_real = os::is_folder(git_.common / name) && (name != "worktrees" || git_.own == git_.common);
+    mounts.bind(is_real ? real_path(git_.common / name) : home_ / "empty", git_.own / name, false);
   }
   // The user's `git status` looks into a submodule's folder, so no command may put a repository where none is yet.
   for (const std::string& path : gitlinks_) {

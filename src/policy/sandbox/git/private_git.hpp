@@ -20,11 +20,18 @@ class PrivateGit {
   Result<> refresh();
   void mount(Mounts& mounts, bool writable) const;
 
+  // Keeps the commits and stashes in such a home that were never taken over, as after a kill. It moves no branch.
+  static void salvage(const Path& home, Remarks& remarks);
+  // Does that at the end of the session, if there can be any.
+  void finish(Remarks& remarks) const;
+
  private:
   Result<> start_anew();
-  Result<> take_changes(const GitStamps& now, Remarks& remarks);
-  Result<> take_state(const GitFiles& real, const GitStamps& now, Remarks& remarks) const;
+  Result<> take_changes(const GitStamps& now, GitReport& report);
+  Result<> take_state(const GitFiles& real, const GitStamps& now, GitReport& report) const;
+  void tell_what_stays(const GitFiles& real, const GitStamps& now, GitReport& report) const;
   Result<> copy_refs(const GitFiles& real, const GitStamps& theirs);
+  Result<> restore_withheld();
   Path view_of_real() const { return Path("/run/adze") / home_.filename(); }
 
   const RealGit git_;
@@ -32,11 +39,14 @@ class PrivateGit {
   int generation_ = 0;
   Path folder_;
   std::optional<GitFiles> files_;  // nothing until the first command, and after one has broken it
+  GitStamps waiting_;              // what was last held back for a locked index, and told
   // As they were when the two sides last agreed:
   GitStamps ours_;
   GitStamps theirs_;
   GitRefs refs_;
+  std::vector<LogEntry> stash_;
   std::set<std::string> gitlinks_;
+  std::set<std::string> withheld_;  // see `GitReport`
 };
 
 }  // namespace adze

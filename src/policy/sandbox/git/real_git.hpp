@@ -21,18 +21,25 @@ struct RealGit {
   Result<std::string> run(std::vector<std::string> words, std::string_view input = "", os::Variables more = {}) const;
 
   // Hashes each object in that folder anew, checks its form and that all it names is there, and stores it.
-  Result<> take_objects(const Path& folder) const;
+  // If git refuses one, the files and each sound one of `tips` are still stored, and the error is given.
+  Result<> take_objects(const Path& folder, const std::set<std::string>& tips) const;
   // Those of the ids that name no object here.
   Result<std::set<std::string>> missing(const std::set<std::string>& ids) const;
 
   // From a path to its lines in `git ls-files --stage`, without the path. Empty for an index that is not there.
+  // What `git add -N` has only announced is left out.
   using Index = std::map<std::string, std::string>;
   Result<Index> index_in(const Path& file) const;
 
+  // Takes the input of `git update-index -z --index-info`, and the paths that a sparse checkout leaves out.
+  Result<> update_index(const Path& file, std::string_view entries, std::string_view sparse = "") const;
+  // It waits a moment for the lock to go.
+  bool is_index_locked() const;
+
   // The paths of all submodules that the user's index has.
   Result<std::set<std::string>> gitlinks() const;
-  // The first submodule that this commit or a new one before it brings, and that is not `known`; else empty.
-  Result<std::string> new_gitlink(const std::string& commit, const std::set<std::string>& known) const;
+  // The first submodule that these commits, one a line, or new ones before them bring, and that is not `known`.
+  Result<std::string> new_gitlink(std::string_view commits, const std::set<std::string>& known) const;
 
   // The branches that other worktrees are on.
   std::set<std::string> branches_in_use() const;
