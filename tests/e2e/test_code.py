@@ -76,6 +76,13 @@ def test_a_rename_is_one_undoable_batch_that_keeps_other_bytes(adze):
     assert {name: (adze.work / name).read_bytes() for name in files} == files
 
 
+def test_a_rename_names_the_files_that_still_have_the_word(adze):
+    serve(adze, "push", "b.my")
+    adze.sh("echo old | tee a.my b.my notes.txt .env; echo older é_old oldé > near.txt")
+    text = adze.pipe("--allow", "edit")("code", action="rename", path="a.my", symbol="old", newName="fresh")["text"]
+    assert "`old` still stands in notes.txt. " in text
+
+
 @pytest.mark.parametrize("name", [".env", "../outside", "secret.my", "link.my"])
 def test_a_server_leads_to_no_file_that_the_model_may_not_have(adze, name):
     serve(adze, "push", name)

@@ -97,9 +97,35 @@ Result<ToolResult> ask_server(Servers& servers, std::optional<ResolvedPath> file
   return ToolResult{.text = text.empty() ? "The server knows nothing of it." : text};
 }
 
+// Of `tea.brew`, the last name is meant.
+std::string name_in(const Json& arguments) {
+  const std::string_view symbol = trim(text_at(arguments, "symbol"));
+  return std::string(symbol.substr(symbol.find_last_of(".:>") + 1));
+}
+
+// A server sees no use in a file outside its project, in code that is switched off, or in a string.
+Prepared telling_what_is_left(Prepared rename, std::shared_ptr<const Tool> grep, std::string name) {
+  if (rename.doomed) return rename;
+  rename.run = [run = std::move(rename.run), grep = std::move(grep),
+                name = std::move(name)](CallContext& call) -> Result<ToolResult> {
+    ToolResult result = TRY(run(call));
+    const Json search = {{"pattern", fmt::format(R"((^|[^\pL\pN_])\Q{}\E($|[^\pL\pN_]))", name)}, {"countOnly", true}};
+    const auto prepared = grep->prepare(search, call);
+    const auto left = prepared ? prepared->run(call) : std::unexpected(prepared.error());
+    std::vector<std::string> paths;
+    for (const Json& file : left ? list_at(left->data, "counts") : Json::array_t())
+      paths.push_back(text_at(file, "path"));
+    if (!paths.empty())
+      result.text +=
+          fmt::format("\n[The word `{}` still stands in {}. Look whether the server has missed a use there.]", name,
+                      excerpt(join(paths, ", "), 500));
+    return result;
+  };
+  return rename;
+}
+
 Result<ToolResult> ask_ctags(const Tool& grep, const Json& arguments, CallContext& call) {
-  const std::string& symbol = text_at(arguments, "symbol");
-  const std::string name = symbol.substr(symbol.find_last_of(".:>") + 1);
+  const std::string name = name_in(arguments);
   const bool exact = text_at(arguments, "action") == "definition";
   const Json search = {{"pattern", exact ? fmt::format("^\\Q{}\\E$", name) : name},
                        {"literal", !exact},
@@ -124,7 +150,8 @@ Result<Prepared> prepare_code(const std::shared_ptr<Servers>& servers, const std
   std::optional<ResolvedPath> file;
   if (!text_at(arguments, "path").empty())
     file = TRY(servers->folders().resolve(text_at(arguments, "path"), Access::read));
-  if (action == "rename") return prepare_rename(*servers, *file, arguments, context);
+  if (action == "rename")
+    return telling_what_is_left(prepare_rename(*servers, *file, arguments, context), grep, name_in(arguments));
 
   Prepared prepared{.effects = {.tier = Tier::read, .danger = Danger::observing, .plan_safe = true},
                     .subject = excerpt(

@@ -231,7 +231,9 @@ Result<> Connection::wait(Lock& lock, Deadline deadline, const Cancel& cancel, c
   while (!changed_.wait_until(lock, cancel, std::min(deadline, after(Millis(50))), ready)) {
     if (cancel.stop_requested()) return cancelled();
     if (const auto why = peer_.closed()) return std::unexpected(*why);
-    if (Clock::now() >= deadline) return fail(Code::timeout, "No answer came in time.");
+    if (Clock::now() >= deadline)
+      return fail(Code::timeout, "{}",
+                  works_.contains(loading) ? "It is still loading the project." : "No answer came in time.");
   }
   return {};
 }

@@ -17,10 +17,11 @@ std::optional<Error> Server::given_up() const {
 
 // One that cannot even start, such as rustup's stand-in for a missing component, is not tried again.
 Error Server::note_failure(const Error& error, bool has_run) {
-  Error named{Code::unavailable, fmt::format("The language server {} failed. {}", spec_.name, error.message)};
+  const std::string source = has_run || spec_.source.empty() ? "" : fmt::format(" (from {})", spec_.source);
+  Error named{Code::unavailable, fmt::format("The language server {}{} failed. {}", spec_.name, source, error.message)};
   if (has_run && ++failures_ < most_failures) return named;
-  notify_(
-      fmt::format("The language server {} stays off for this session. {}", spec_.name, excerpt(error.message, 300)));
+  notify_(fmt::format("The language server {}{} stays off for this session. {}", spec_.name, source,
+                      excerpt(error.message, 300)));
   const Lock lock(mutex_);
   return *(given_up_ = named);
 }
