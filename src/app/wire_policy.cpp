@@ -9,7 +9,16 @@
 namespace adze {
 namespace {
 
+// The user wrote that command, and it runs in the same sandbox after each answer anyway.
+bool is_users_check(const Runtime& runtime, const ToolCall& call) {
+  Json arguments = parse_json(call.arguments).value_or(Json());
+  if (!runtime.check || call.name != "shell" || !arguments.is_object()) return false;
+  arguments.erase("timeoutSeconds");
+  return arguments == Json{{"command", runtime.settings.text("check.command")}};
+}
+
 std::optional<std::string> review_with_model(Runtime& runtime, const ApprovalRequest& request, const Cancel& cancel) {
+  if (is_users_check(runtime, request.call)) return std::nullopt;
   if (!runtime.model.load()) return "There is no model to review it.";
   const CancelScope scope(cancel, after(review_timeout));
   const auto model = runtime.model_named(runtime.settings.text("model.review"), scope.token());

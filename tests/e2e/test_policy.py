@@ -115,6 +115,16 @@ def test_a_review_sees_the_request_and_the_call_and_only_clear_clears(adze, mode
 
 
 @pytest.mark.parametrize(
+    ("arguments", "reviews"), [({}, 0), ({"command": "touch made more"}, 1), ({"environment": {"A": "b"}}, 1)]
+)
+def test_the_users_own_check_is_not_reviewed(adze, model, arguments, reviews):
+    turns = [call("shell", **{"command": "touch made"} | arguments), Say("done")]
+    model.answer = lambda request: Say("no") if request.purpose == "review" else turns.pop(0)
+    adze.ask(model, "--auto", "--check", "touch made")
+    assert [request.purpose for request in model.requests].count("review") == reviews
+
+
+@pytest.mark.parametrize(
     ("decision", "flags"), [("clear", ["--auto-approve"]), ("caution", ["--auto-approve"]), ("clear", [])]
 )
 def test_leaving_the_sandbox_is_no_way_around_the_review(adze, model, decision, flags):
