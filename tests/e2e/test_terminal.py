@@ -274,7 +274,7 @@ def test_no_color_leaves_the_colours_out(tmux, model):
     tmux.open(*model.flags, "go", env="NO_COLOR=1")
     tmux.shows("finis")
     eventually(lambda: b"finis" in tmux.output)  # the recording lags behind the screen
-    assert b"\x1b[0;1mTitle" in tmux.output and not re.search(rb"\x1b\[[\d;]*\b3\d[;m]", tmux.output)
+    assert b"\x1b[0;1;4mTitle" in tmux.output and not re.search(rb"\x1b\[[\d;]*\b3\d[;m]", tmux.output)
 
 
 def test_idle_it_never_wakes(tmux, model):

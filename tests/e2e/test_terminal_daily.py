@@ -213,3 +213,35 @@ def test_habits_from_other_agents(adze, tmux, model):
     assert tmux.exit_code() == 0
     flags = ["-m" if flag == "--model" else flag for flag in model.flags]
     assert adze.run(*flags, "-C", adze.work, "-p", "hello").out.strip() == "Here."
+
+
+def test_what_is_said_for_the_model_is_not_shown_twice(tmux, model):
+    turns = [call("subagent", task="Find the crack", title="Spout", background=True), Say("Waiting."), Say("Over.")]
+    model.answer = lambda request: Say("It leaks.") if request.purpose == "worker" else turns.pop(0)
+    tmux.open(*model.flags, "--mode", "orchestrate", "--allow", "subagent")
+    tmux.enter("go")
+    tmux.shows("It leaks.")
+    eventually(lambda: any("has answered" in request.text for request in model.requests))
+    tmux.idle()
+    assert not [part for part in ("You are in", "has answered", "Find the crack") if part in tmux.text()]
+
+
+def test_a_calls_lines_break_between_words_and_no_single_line_is_folded(tmux, model):
+    model.script += [
+        call("write_file", path="a", content="", append=True),
+        call("shell", command="seq 11 15"),
+        Say("Over."),
+    ]
+    tmux.open(*model.flags, "--yolo", size=(50, 24))
+    tmux.enter("go")
+    tmux.shows("Over.")
+    assert "\n  are: path, content" in tmux.text() and "│ 11" in tmux.text() and "more line" not in tmux.text()
+
+
+def test_an_offered_rule_that_is_a_bare_word_is_explained(tmux, model):
+    model.script += [call("shell", command="ls")]
+    tmux.open(*model.flags)
+    tmux.enter("go")
+    tmux.await_dialog("Allow shell")
+    tmux.press("a")
+    tmux.shows("covers each command that only looks")

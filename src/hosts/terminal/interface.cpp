@@ -108,7 +108,7 @@ void Interface::pick_result() {
   Choice::Spec spec{.question = "Show which result?", .searchable = true};
   for (const auto& [agent, call] : pickable_) {
     spec.options.push_back(
-        excerpt(fmt::format("{}{}{} {}", agent, agent.empty() ? "" : " › ", call.call.name, call.subject), 50));
+        excerpt(fmt::format("{}{}{} {}", agent, agent.empty() ? "" : " › ", call.call.name, call.subject), 200));
     spec.remarks.push_back(counted(
         std::ranges::count(trim(call.result->diff.empty() ? call.result->text : call.result->diff), '\n') + 1, "line"));
   }

@@ -40,7 +40,7 @@ Lines banner(const Path& workspace) {
   std::string folder = workspace.native();
   const std::string home = os::home_folder().native();
   if (folder == home || folder.starts_with(home + '/')) folder.replace(0, home.size(), "~");
-  Line title("adze", {.colour = Colour::cyan, .bold = true});
+  Line title("adze", style::strong);
   title.add(" " ADZE_VERSION, style::faint).add("  " + folder).hang();
   return {title, Line("/ for commands · @ for files · ! for the shell · Shift-Tab for modes", style::faint).hang()};
 }

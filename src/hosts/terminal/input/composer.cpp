@@ -144,9 +144,7 @@ std::string Composer::take() {
   return draft;
 }
 
-Line Composer::mark() const {
-  return Line("❯ ", {.colour = editor_.text().starts_with('!') ? Colour::magenta : Colour::cyan, .bold = true});
-}
+Line Composer::mark() const { return Line("❯ ", editor_.text().starts_with('!') ? style::caution : style::accent); }
 
 Frame Composer::draw(Size size, std::string_view hint) const {
   Frame frame = editor_.draw(mark(), size);
@@ -162,8 +160,8 @@ Lines Composer::draw_menu(Size size) const {
   const auto height = static_cast<std::size_t>(std::max(size.rows, 1));
   Lines rows;
   for (std::size_t i = chosen_ < height ? 0 : chosen_ + 1 - height; i < menu_.size() && rows.size() < height; ++i) {
-    Line& row = rows.emplace_back("  ");
-    row.add(menu_[i].text, i == chosen_ ? Style{.colour = Colour::cyan, .bold = true} : Style());
+    Line& row = rows.emplace_back(i == chosen_ ? "▸ " : "  ", style::accent);
+    row.add(menu_[i].text, i == chosen_ ? style::strong : Style());
     if (!menu_[i].about.empty()) row.pad(column).add(menu_[i].about, i == chosen_ ? Style() : style::faint);
   }
   return rows;

@@ -21,6 +21,12 @@ Lines preview_lines(const ApprovalRequest& request, int width) {
   return lines;
 }
 
+// The other rules name their tool or command.
+std::string_view meaning_of(std::string_view rule) {
+  if (rule == "observe") return "`observe` covers each command that only looks.";
+  return rule == "edit" ? "`edit` covers each change to a file that is not risky." : "";
+}
+
 }  // namespace
 
 Line ApprovalDialog::heading() const {
@@ -76,6 +82,11 @@ Frame ApprovalDialog::draw(Size size, bool ready) const {
   extend(lines, prose(label, {}, Line("  ")));
   Frame frame{wrap(lines, size.columns)};
   frame.add(editor_->draw(Line("❯ ", asking_style), {size.columns, 6}));
+  if (approval_.answer == Approval::Answer::yes) {
+    const std::string rules = editor_->whole_text();
+    for (const std::string_view rule : split_lines(rules))
+      extend(frame.rows, wrap(prose(meaning_of(rule), style::faint, Line("  ")), size.columns));
+  }
   frame.rows.emplace_back("  Enter confirms · Esc goes back", style::faint);
   return frame;
 }

@@ -13,8 +13,9 @@ constexpr std::size_t brief_diff_lines = 40;
 
 Lines brief_output(const ToolResult& result, int width) {
   const std::string output = text_at(result.data, "stdout") + text_at(result.data, "stderr");
-  Lines lines = output_tail(output, brief_output_lines, width);
   const auto all = static_cast<std::size_t>(std::ranges::count(trim(output), '\n')) + 1;
+  // A row that stands for one line may as well be that line.
+  Lines lines = output_tail(output, brief_output_lines + (all == brief_output_lines + 1 ? 1 : 0), width);
   if (!lines.empty() && all > lines.size()) lines.insert(lines.begin(), more_lines(all - lines.size()));
   return lines;
 }

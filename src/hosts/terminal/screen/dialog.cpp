@@ -7,9 +7,7 @@
 namespace adze::terminal {
 namespace {
 
-constexpr Style chosen_style{.colour = Colour::cyan, .bold = true};
-
-Lines question_lines(std::string_view question) { return prose(question, style::strong, Line("? ", chosen_style)); }
+Lines question_lines(std::string_view question) { return prose(question, style::strong, Line("? ", style::accent)); }
 
 }  // namespace
 
@@ -21,8 +19,8 @@ Lines Choice::introduce(Size size) {
 
 Frame Choice::draw_entry(std::size_t index, int width, bool ready) const {
   const bool here = index == at_ && ready;
-  const Style style = !ready ? style::faint : here ? chosen_style : Style();
-  Line mark(index == at_ ? "❯ " : "  ", style);
+  const Style style = !ready ? style::faint : here ? style::strong : Style();
+  Line mark(index == at_ ? "❯ " : "  ", here ? style::accent : style);
   if (!spec_.searchable) mark.add(index < 9 ? fmt::format("{} ", index + 1) : "  ", here ? style : style::faint);
   if (index == spec_.options.size()) {
     Frame frame = free_.draw(mark, {width, 3});
@@ -34,8 +32,10 @@ Frame Choice::draw_entry(std::size_t index, int width, bool ready) const {
   Line line = Line(mark).add(excerpt(spec_.options[index], 1000), style).hang(mark.width());
   if (index >= spec_.remarks.size()) return {wrap(line, width)};
   int column = 0;
-  for (const std::string& option : spec_.options) column = std::max(column, std::min(Line(option).width(), width / 2));
-  line.add(" ").pad(mark.width() + column + 2).add(excerpt(spec_.remarks[index], 400), style::faint);
+  for (const std::string& option : spec_.options)
+    column = std::max(column, std::min(Line(option).width(), width * 2 / 3));
+  line = clip(line, mark.width() + column);
+  line.pad(mark.width() + column + 2).add(excerpt(spec_.remarks[index], 400), style::faint);
   return {{line}};
 }
 
@@ -144,7 +144,7 @@ Frame TextEntry::draw(Size size, bool /*ready*/) const {
   Frame frame{wrap(question_lines(question_), size.columns)};
   Editor masked;
   masked.set_text(std::string(std::min<std::size_t>(editor_.whole_text().size(), 32), '*'));
-  frame.add((shown_ == Shown::masked ? masked : editor_).draw(Line("❯ ", chosen_style), {size.columns, 3}));
+  frame.add((shown_ == Shown::masked ? masked : editor_).draw(Line("❯ ", style::accent), {size.columns, 3}));
   frame.rows.emplace_back("  Enter accepts · Esc cancels", style::faint);
   return frame;
 }

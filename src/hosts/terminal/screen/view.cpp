@@ -38,7 +38,15 @@ Lines stacked_if_cramped(Line line, int width) {
   return lines;
 }
 
-Lines remark_lines(std::string_view text) { return prose(text, style::faint, Line("· ", style::faint)); }
+Lines remark_lines(std::string_view text, int width) {
+  return wrap(prose(text, style::faint, Line("· ", style::faint)), width);
+}
+
+// The status line has the mode, and a worker's answer has been shown when it ended.
+bool is_shown_elsewhere(std::string_view notice) {
+  return notice.starts_with("You are in ") || notice.starts_with("You are now in ") ||
+         notice.starts_with("Background worker-");
+}
 
 }  // namespace
 
@@ -66,9 +74,9 @@ void View::apply(const Event& event, Clock::time_point now) {
           [&](const event::WorkerStarted& worker) { start_worker(agent, worker, now); },
           [&](const event::WorkerEnded& worker) { finish_worker(agent, worker, now); },
           [&](const event::Notice& notice) {
-            if (notice.is_routine) return put(Block::output, remark_lines(notice.text));
+            if (notice.is_routine) return put(Block::output, remark_lines(notice.text, width_));
             put(Block::output,
-                prose((agent.empty() ? "" : agent + ": ") + notice.text, {}, Line("! ", style::caution)));
+                wrap(prose((agent.empty() ? "" : agent + ": ") + notice.text, {}, Line("! ", style::caution)), width_));
           },
           [&](const auto&) {
             if (agent.empty()) apply_to_reply(event.body);
@@ -93,18 +101,17 @@ void View::apply_to_reply(const Event::Body& body) {
   if (retry != nullptr) {
     phase_ = "Trying again";
     put(Block::output,
-        remark_lines(fmt::format("Trying again in {}: {}", duration_text(retry->delay), excerpt(retry->reason, 300))));
+        remark_lines(fmt::format("Trying again in {}: {}", duration_text(retry->delay), excerpt(retry->reason, 300)),
+                     width_));
   } else if (const auto* delivered = std::get_if<event::Delivered>(&body)) {
     if (delivered->role == Role::user) return add_prompt(delivered->text);
-    // A worker's answer has been shown when it ended.
-    const std::string_view news = delivered->text.starts_with("Background worker-")
-                                      ? split_lines(delivered->text).front()
-                                      : std::string_view(delivered->text);
-    put(Block::output, {clip(Line("· " + excerpt(news, 400), style::faint), width_)});
+    if (!is_shown_elsewhere(delivered->text))
+      put(Block::output, {clip(Line("· " + excerpt(delivered->text, 400), style::faint), width_)});
   } else if (const auto* compaction = std::get_if<event::Compaction>(&body)) {
     put(Block::output,
         remark_lines(fmt::format("Compacted the conversation from {} to {} tokens.",
-                                 token_text(compaction->tokens_before), token_text(compaction->tokens_after))));
+                                 token_text(compaction->tokens_before), token_text(compaction->tokens_after)),
+                     width_));
   }
 }
 
@@ -121,7 +128,8 @@ void View::finish_call(const std::string& agent, event::CallFinished finished, C
   // The time that counts is the call's own, without the wait for an approval.
   finished.elapsed = Millis(0);
   if (const Call* call = find_call(agent, finished.call.id)) {
-    is_told = call->has_worker;
+    // The call of a background worker may end before the worker starts.
+    is_told = call->has_worker || (finished.call.name == "subagent" && finished.result->ok());
     if (call->previewed) diffs = Diffs::seen_already;
     if (call->running_since) finished.elapsed = between(*call->running_since, now);
     calls_.erase(calls_.begin() + (call - calls_.data()));
@@ -187,7 +195,7 @@ void View::add_prompt(std::string_view text) {
   for (std::size_t i = 0; i < shown_prompt_lines && end < text.size(); ++i)
     end = std::min(text.find('\n', end), text.size()) + 1;
   const std::string_view shown = head_of(text.substr(0, end), 4000);
-  Lines lines = prose(shown, style::strong, Line("❯ ", {.colour = Colour::cyan, .bold = true}));
+  Lines lines = prose(shown, style::strong, Line("❯ ", style::accent));
   if (shown.size() < text.size())
     lines.emplace_back(fmt::format("  … {} more", byte_size(text.size() - shown.size())), style::faint);
   task_.clear();
@@ -213,8 +221,15 @@ void View::put(Block block, Lines lines) {
   if (lines.empty()) return;
   if (last_ && (last_ != block || block == Block::prompt) && !lines.front().empty()) finished_.emplace_back();
   last_ = block;
-  for (Line& line : lines)
-    wraps_words_&& line.hanging() ? extend(finished_, wrap(line, width_)) : finished_.push_back(std::move(line));
+  // Replies and prompts are left to the terminal to wrap, so that they copy whole.
+  const bool by_words = wraps_words_ || block == Block::calls;
+  for (Line& line : lines) {
+    if (by_words && line.hanging()) {
+      extend(finished_, wrap(line, width_));
+    } else {
+      finished_.push_back(std::move(line));
+    }
+  }
 }
 
 View::Call* View::find_call(const std::string& agent, const std::string& id) {

@@ -28,7 +28,7 @@ struct Style {
 namespace style {
 inline constexpr Style strong{.bold = true};
 inline constexpr Style faint{.dim = true};
-inline constexpr Style accent{Colour::cyan};
+inline constexpr Style accent{Colour::cyan};  // never bold, which many terminals draw too bright for a light theme
 inline constexpr Style good{Colour::green};
 inline constexpr Style bad{Colour::red};
 inline constexpr Style caution{Colour::magenta};  // yellow cannot be read on many light themes

@@ -70,9 +70,7 @@ class Painter {
         line_.add("│ ", style::faint).hang(line_.width());
         now.italic = true;
         break;
-      case CMARK_NODE_HEADING:
-        now = {.colour = cmark_node_get_heading_level(node) <= 2 ? Colour::cyan : Colour::normal, .bold = true};
-        break;
+      case CMARK_NODE_HEADING: now = {.bold = true, .underline = cmark_node_get_heading_level(node) <= 2}; break;
       case CMARK_NODE_STRONG:
         now.bold = now.bold || !is_dunder(node);
         if (is_dunder(node)) line_.add("__", now);
