@@ -16,10 +16,17 @@ def adze(url: str, model: str = "scripted") -> list[str]:
     return [ADZE, "--yolo", "--json", "--base-url", url, "--model", model, "-p"]
 
 
-def pi(program: Path, home: Path, url: str, model: str = "scripted", key: str = "none") -> list[str]:
+def pi(
+    program: Path, home: Path, url: str, model: str = "scripted", key: str = "none", max_tokens: int = 16384
+) -> list[str]:
     folder = home / ".pi/agent"
     folder.mkdir(parents=True, exist_ok=True)
-    bench = {"api": "openai-completions", "baseUrl": url, "apiKey": key, "models": [{"id": model}]}
+    bench = {
+        "api": "openai-completions",
+        "baseUrl": url,
+        "apiKey": key,
+        "models": [{"id": model, "maxTokens": max_tokens}],
+    }
     (folder / "models.json").write_text(json.dumps({"providers": {"bench": bench}}))
     return [str(program), "--provider", "bench", "--model", model, "--mode", "json", "-p"]
 

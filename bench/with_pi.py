@@ -42,7 +42,11 @@ def attempt(item: dict[str, str], options: argparse.Namespace, home: Path) -> Co
     ]
     box += ["--unshare-pid", "--cap-drop", "ALL", "--die-with-parent", "--chdir", str(work)]
     subprocess.run([*box, "bash", "-c", item.get("setup", "")], env=env, check=True)
-    command = [*box, *agents.pi(options.pi, home, options.base_url, options.model, key), item["prompt"]]
+    command = [
+        *box,
+        *agents.pi(options.pi, home, options.base_url, options.model, key, options.max_output_tokens),
+        item["prompt"],
+    ]
     with subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as pi:
         assert pi.stdout
         for event in map(json.loads, pi.stdout):
@@ -50,7 +54,8 @@ def attempt(item: dict[str, str], options: argparse.Namespace, home: Path) -> Co
                 usage = message["usage"]
                 counts.update(steps=1, input_tokens=usage["input"] + usage["cacheRead"], output_tokens=usage["output"])
                 answer = "".join(part.get("text", "") for part in message["content"])
-            if counts["steps"] >= options.max_steps:  # pi has no limit of its own
+            # pi has no limit of its own. Like adze, it gets to run the calls of its last step.
+            if event["type"] == "turn_end" and counts["steps"] >= options.max_steps:
                 pi.kill()
                 break
     verdict = subprocess.run(
@@ -68,6 +73,7 @@ def main() -> None:
     parser.add_argument("--pi", type=Path, required=True)
     parser.add_argument("--only", action="append", metavar="ID")
     parser.add_argument("--max-steps", type=int, default=200)
+    parser.add_argument("--max-output-tokens", type=int, default=16384)
     options = parser.parse_args()
     total = Counter[str]()
     for item in tomllib.loads(options.batch.read_text())["item"]:

@@ -71,6 +71,17 @@ def test_in_the_terminal_the_model_learns_the_findings(adze, model, review, tmux
     assert "Off by one" in model.requests[-1].text
 
 
+def test_the_findings_outlast_leaving(adze, model, review, tmux):
+    adze.sh("echo two >> 'a b.py'")
+    model.script = [Say("ready"), call("report_findings", findings=[FINDING]), Say("done"), Say("finis")]
+    tmux.open(*model.flags, "hello")
+    tmux.enter("/review")
+    tmux.shows("1 finding.")
+    tmux.enter("/quit")
+    assert tmux.exit_code() == 0 and adze.run(*model.flags, "--continue", "-p", "mend it").code == 0
+    assert "Off by one" in model.requests[-1].text
+
+
 @pytest.mark.interop
 def test_the_sarif_fits_its_schema(adze, model, review):
     adze.sh("echo two >> 'a b.py'")

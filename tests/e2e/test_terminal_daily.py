@@ -229,12 +229,13 @@ def test_what_is_said_for_the_model_is_not_shown_twice(tmux, model):
 def test_a_calls_lines_break_between_words_and_no_single_line_is_folded(tmux, model):
     model.script += [
         call("write_file", path="a", content="", append=True),
-        call("shell", command="seq 11 15"),
+        call("shell", command="echo 11\nseq 12 15"),
         Say("Over."),
     ]
     tmux.open(*model.flags, "--yolo", size=(50, 24))
     tmux.enter("go")
     tmux.shows("Over.")
+    assert "echo 11 ↵ seq 12 15" in tmux.text()
     assert "\n  are: path, content" in tmux.text() and "│ 11" in tmux.text() and "more line" not in tmux.text()
 
 

@@ -20,6 +20,13 @@ Lines brief_output(const ToolResult& result, int width) {
   return lines;
 }
 
+// Joined by spaces, the lines of a script would read as one command.
+std::string subject_of(const event::CallFinished& call) {
+  const Json arguments = is_command(*call.result) ? parse_json(call.call.arguments).value_or(Json()) : Json();
+  const std::string command(head_of(trim(text_at(arguments, "command")), 400));
+  return command.contains('\n') ? replace_all(command, "\n", " ↵ ") : call.subject;
+}
+
 }  // namespace
 
 Line more_lines(std::size_t count) {
@@ -115,7 +122,7 @@ Lines call_lines(const event::CallFinished& call, std::string_view worker, Diffs
   if (call.elapsed >= Millis(100)) remark.add(" " + duration_text(call.elapsed), style::faint);
   Line mark = trouble.empty() ? Line("✓", style::good) : Line("✗", stopped ? style::caution : style::bad);
   if (!worker.empty()) mark.add(fmt::format(" {} ›", worker), style::faint);
-  Lines lines = {call_row(mark, call.call.name, call.subject, remark, width)};
+  Lines lines = {call_row(mark, call.call.name, subject_of(call), remark, width)};
 
   const Json& items = at(result.data, "items");
   if (is_command(result)) {

@@ -90,7 +90,8 @@ Result<> rewind_session(SlashCall& call) {
   }
   if (what == files) return {};
   TRY(transcript.rewind(later[0].entry_id));
-  call.tell("The conversation is back at that point.");
+  call.tell(plan && what == conversation ? "The conversation is back at that point. The files stay as they are."
+                                         : "The conversation is back at that point.");
   call.bridge.post(mail::Draft{std::string(typed_part(later[0].text))});
   return {};
 }

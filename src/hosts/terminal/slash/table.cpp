@@ -52,8 +52,14 @@ Result<> review_changes(SlashCall& call) {
   invocation.options.quiet_start = true;
   call.bridge.post(mail::Progress{"Reviewing"});
   const auto findings = TRY(review_and_print(invocation, call));
-  if (!findings.empty())
-    call.tell_model("The user had the changes reviewed, and has read this:\n" + review::as_text(findings));
+  if (findings.empty()) return {};
+  std::string news = "The user had the changes reviewed, and has read this:\n" + review::as_text(findings);
+  // The inbox is not stored, and the user may leave now and have the findings mended after a resume.
+  if (Transcript& transcript = *call.agent().transcript; transcript.prompts().empty()) {
+    call.tell_model(std::move(news));
+  } else {
+    transcript.add({.role = Role::notice, .text = std::move(news)});
+  }
   return {};
 }
 
