@@ -297,6 +297,7 @@ def test_a_switch_to_a_branch_with_a_submodule_does_not_delete_it(adze, tools):
         "git submodule -q deinit lib; git switch -q main"
     )
     assert "git reset -- lib" in told(tools, "git switch with")
+    assert not works(tools, "git init lib")
     adze.sh("touch c; git add c")
     out(tools, "touch b; git add b; git commit -m b")
     assert "160000" in adze.sh("git ls-tree HEAD") and "160000" not in adze.sh("git ls-files --stage")
@@ -314,3 +315,61 @@ def test_work_that_a_rebase_put_aside_is_kept_while_only_the_sandbox_can_go_on(a
     adze.sh("git commit -q --allow-empty -m second; echo 2 > a")
     assert "only in the sandbox" in told(tools, "git rebase --autostash -x false HEAD^")
     assert adze.sh("git show $(git for-each-ref --format='%(refname)' refs/adze):a") == "2\n"
+
+
+NEST = "git init -q dep; git -C dep commit -q --allow-empty -m x"
+
+
+def diverge(adze):
+    adze.sh(
+        "echo 1 > b; git add b; git commit -qm b; git switch -qc other; echo 2 > a; git commit -qam other; "
+        "git switch -q main; echo 3 > a; git commit -qam own"
+    )
+
+
+@pytest.mark.parametrize("operation", ["merge", "rebase"])
+def test_no_submodule_comes_in_through_an_autostash(adze, tools, operation):
+    diverge(adze)
+    assert "only in the sandbox" in told(tools, f"{NEST}; echo 2 > b; git add dep; git {operation} --autostash other")
+    adze.sh(f"git {operation} --abort 2>&1 || true")
+    assert "160000" not in adze.sh("git ls-files --stage")
+
+
+def test_hooks_and_settings_that_lie_in_the_workspace_are_read_only(adze, tools):
+    adze.sh("mkdir hk; git config core.hooksPath hk; git config include.path ../more; git config -f more a.b c")
+    assert not works(tools, "touch hk/post-index-change") and not works(tools, "git config -f more a.b d")
+    assert works(tools, "git commit --allow-empty -m second")
+
+
+def test_head_does_not_follow_a_branch_that_was_refused(adze, tools):
+    assert "HEAD stays" in told(tools, f"git switch -c topic; {NEST}; git add dep; git commit -m work")
+    assert adze.sh("git branch --show-current") == "main\n"
+
+
+def test_an_autostash_is_kept_when_the_session_ends_under_a_lock(adze, tools):
+    diverge(adze)
+    adze.sh("echo mine > b; touch .git/index.lock")
+    told(tools, "git rebase --autostash other")
+    tools.process.stdin.close()
+    tools.process.wait()
+    assert adze.sh("git show $(git for-each-ref --format='%(refname)' 'refs/adze/kept/auto*'):b") == "mine\n"
+
+
+def test_a_renamed_stash_stays(adze, tools):
+    adze.sh("echo 2 > a; git stash -q")
+    out(tools, "git stash pop; git stash store -m better " + adze.sh("git rev-parse stash").strip())
+    assert adze.sh("git stash list") == "stash@{0}: better\n"
+
+
+def test_a_refusal_does_not_end_a_rebase_that_only_the_sandbox_knows(adze, tools):
+    diverge(adze)
+    told(tools, "git rebase -x true other")
+    assert "not kept" in told(tools, "git update-ref refs/odd HEAD")
+    out(tools, "echo 4 > a; git add a; git rebase --continue")
+    assert log(adze, "main")[:2] == ["own", "other"]
+
+
+def test_a_branch_that_the_user_switched_to_meanwhile_stays(adze, tools):
+    adze.sh("git branch old")
+    assert "switched to it" in meanwhile(adze, tools, "git branch -d old", "git switch -q old")
+    assert log(adze) == ["first"]

@@ -100,9 +100,11 @@ Word Parser::assignment(std::size_t name_length) {
   add_text(whole, text_.substr(at_, name_length), false);
   at_ += name_length;
   if (peek() == '[') whole.pieces.push_back(expansion('[', ']'));
-  take("+");
+  const bool appends = take("+");
   if (!take("=")) stop_at_unexpected();
   add_text(whole, "=", false);
+  // `A+=x` is `A=$A` and then `x`.
+  if (appends) whole.pieces.push_back({.kind = Piece::Kind::variable, .text = whole.pieces.front().text});
   const auto append_word = [this](Word& to) { std::ranges::move(word().pieces, std::back_inserter(to.pieces)); };
   if (const std::size_t start = at_; take("(")) {
     Word elements;

@@ -19,6 +19,10 @@ std::pair<std::string, std::string> folder_and_name(const std::string& path) {
   return {slash == std::string::npos ? "" : path.substr(0, slash), path.substr(slash + 1)};
 }
 
+bool is_list_of_steps(std::string_view file) {
+  return file == "git-rebase-todo" || file == "todo" || file == "done" || file == "git-rebase-todo.backup";
+}
+
 }  // namespace
 
 bool is_object_id(std::string_view text) {
@@ -38,7 +42,7 @@ bool is_operation_state(std::string_view name) {
 bool is_harmless_state(std::string_view name, std::string_view content) {
   if (!name.contains('/')) return true;
   const std::string_view file = name.substr(name.find('/') + 1);
-  if (file == "git-rebase-todo" || file == "todo" || file == "done" || file == "git-rebase-todo.backup") {
+  if (is_list_of_steps(file)) {
     const auto verbs = split("pick p revert reword r edit e squash s fixup f drop d noop", ' ');
     return std::ranges::all_of(split_lines(content), [&](std::string_view line) {
       return trim(line).empty() || line.starts_with('#') ||
@@ -51,6 +55,23 @@ bool is_harmless_state(std::string_view name, std::string_view content) {
       "amend current-fixups message-squash message-fixup autostash head abort-safety",
       ' ');
   return !name.starts_with("rebase-apply/") && std::ranges::count(plain, file) > 0;
+}
+
+std::string commits_in_state(std::string_view name, std::string_view content) {
+  const std::string_view file = name.substr(name.find('/') + 1);
+  const bool is_list = is_list_of_steps(file);
+  if (!is_list && !file.ends_with("_HEAD") &&
+      std::ranges::count(split("MERGE_AUTOSTASH autostash orig-head onto head", ' '), file) == 0)
+    return "";
+  std::string commits;
+  for (const std::string_view line : split_lines(content)) {
+    if (trim(line).empty() || (is_list && (line.starts_with('#') || line == "noop"))) continue;
+    const std::string_view rest = is_list ? trim(line.substr(line.find(' ') + 1)) : trim(line);
+    const std::string_view word = is_list ? rest.substr(0, rest.find(' ')) : rest;
+    // Any other spelling could come to mean another commit later.
+    commits += fmt::format("{}\n", word.find_first_not_of("0123456789abcdef") == std::string_view::npos ? word : "-");
+  }
+  return commits;
 }
 
 std::vector<LogEntry> entries_of(std::string_view log) {

@@ -24,6 +24,9 @@ bool is_operation_state(std::string_view name);
 // Whether such a file can make no later git run a program.
 bool is_harmless_state(std::string_view name, std::string_view content);
 
+// The commits that a later git would check out or apply because of that file, one a line.
+std::string commits_in_state(std::string_view name, std::string_view content);
+
 // A line of a reflog.
 struct LogEntry {
   std::string id;

@@ -64,6 +64,13 @@ Result<> take_objects(const RealGit& git, const GitFiles& from, std::span<const 
   return {};
 }
 
+// Nothing else holds the uncommitted work that a merge or a rebase has put aside.
+Result<> keep_autostash(const RealGit& git, const GitFiles& files, GitReport& report) {
+  for (const char* name : {"MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash"})
+    TRY(keep_if_unreachable(git, "autostash", std::string(trim(files.read(name).value_or(""))), report));
+  return {};
+}
+
 Result<> salvage_folder(const RealGit& git, const Path& folder, GitReport& report) {
   const GitFiles files = TRY(GitFiles::open(folder, folder));
   const GitFiles real = TRY(GitFiles::open(git.own, git.common));
@@ -71,14 +78,14 @@ Result<> salvage_folder(const RealGit& git, const Path& folder, GitReport& repor
   TRY(take_objects(git, files, files.object_files(), refs, folder.parent_path().parent_path(), report));
   GitRefs users = real.refs(real.stamps());
   for (const auto& [name, value] : refs) {
-    if ((name == "HEAD" || name.starts_with("refs/heads/")) && value != users[name])
+    if ((name == "HEAD" || name.starts_with("refs/heads/") || name.starts_with("refs/tags/")) && value != users[name])
       TRY(keep_if_unreachable(git, name, value, report));
   }
   const std::vector<LogEntry> known = entries_of(real.read(stash_log).value_or(""));
   for (const LogEntry& entry : entries_of(files.read(stash_log).value_or(""))) {
     if (std::ranges::count(known, entry) == 0) TRY(keep_if_unreachable(git, "stash", entry.id, report));
   }
-  return {};
+  return keep_autostash(git, files, report);
 }
 
 }  // namespace
@@ -95,6 +102,9 @@ void PrivateGit::salvage(const Path& home, Remarks& remarks) {
 }
 
 void PrivateGit::finish(Remarks& remarks) const {
+  if (files_ && files_->stamps() == waiting_)
+    remarks.push_back(fmt::format("What git did in the sandbox never reached {}, since its index stayed locked.",
+                                  git_.root.native()));
   if (generation_ > 1 || !files_ || files_->stamps() != ours_) salvage(home_, remarks);
 }
 
@@ -123,7 +133,7 @@ Result<> PrivateGit::start_anew() {
 void PrivateGit::take_over(Remarks& remarks) {
   if (!files_) return;
   const GitStamps now = files_->stamps();
-  if (now == ours_) return;
+  if (now == ours_ || (now == waiting_ && os::exists(git_.own / "index.lock"))) return;
   const bool is_whole = now.contains("HEAD") && now.contains("packed-refs") &&
                         std::ranges::none_of(links_out, [&](const char* name) { return differs(now, ours_, name); });
   GitReport report{remarks};
@@ -139,10 +149,10 @@ void PrivateGit::take_over(Remarks& remarks) {
     files_.reset();
   } else if (report.refused) {
     // No real file has these stamps, so each is brought in anew. A process that still runs keeps its folder that way.
-    GitStamps outdated = now;
-    for (const char* name : settings_files)
-      theirs_.contains(name) ? (void)(outdated[name] = theirs_[name]) : (void)outdated.erase(name);
-    theirs_ = std::move(outdated);
+    for (const auto& [name, stamp] : now) {
+      if (std::ranges::count(settings_files, name) == 0 && !is_operation_state(name)) theirs_[name] = stamp;
+    }
+    std::erase_if(theirs_, [&](const auto& file) { return !now.contains(file.first); });
   }
 }
 
@@ -193,37 +203,41 @@ Result<> PrivateGit::take_changes(const GitStamps& now, GitReport& report) {
   for (const std::string& name : objects) files_->remove(name);
   refs_ = refs;
   stash_ = stash;
+  waiting_.clear();
   ours_ = now;
   return {};
 }
 
 // So that the user can finish or abort a merge or a rebase that a command has begun.
 Result<> PrivateGit::take_state(const GitFiles& real, const GitStamps& now, GitReport& report) const {
+  const std::set<std::string> changed = differences(now, ours_);
+  if (std::ranges::none_of(changed, is_operation_state)) return {};
   std::map<std::string, std::string> contents;
   bool harmless = true;
+  std::string commits;
   for (const auto& [name, stamp] : now) {
     if (!is_operation_state(name)) continue;
     const std::string& content = contents[name] = TRY(files_->read(name));
     // What came from the real folder is the user's own.
-    harmless = harmless && (is_harmless_state(name, content) || real.read(name) == content);
+    if (real.read(name) == content) continue;
+    harmless = harmless && is_harmless_state(name, content);
+    commits += commits_in_state(name, content);
   }
+  // The user's `git merge --abort` would stage a submodule that is in an autostash.
+  const bool is_sound = commits.empty() || git_.new_gitlink(commits, TRY(git_.gitlinks())) == std::string();
   bool told = false;
-  for (const std::string& name : differences(now, ours_)) {
+  for (const std::string& name : changed) {
     const bool users_is_new =
         real.stamp(name) != (theirs_.contains(name) ? std::optional(theirs_.at(name)) : std::nullopt);
     if (!is_operation_state(name) || users_is_new) continue;
     if (!now.contains(name)) {
       real.remove(name);
-    } else if (harmless || !name.contains('/')) {
+    } else if (is_sound && (harmless || !name.contains('/'))) {
       TRY(real.write(name, contents[name]));
-    } else {
-      if (!std::exchange(told, true))
-        report.tell(
-            "The rebase or other operation that is under way can be continued only in the sandbox. Finish or abort "
-            "it.");
-      // Nothing else holds the uncommitted work that it has put aside.
-      if (name.ends_with("/autostash"))
-        TRY(keep_if_unreachable(git_, "autostash", std::string(trim(contents[name])), report));
+    } else if (name != "ORIG_HEAD" && !std::exchange(told, true)) {
+      report.tell(
+          "The rebase or other operation that is under way can be continued only in the sandbox. Finish or abort it.");
+      TRY(keep_autostash(git_, *files_, report));
     }
   }
   return {};
@@ -258,6 +272,7 @@ Result<> PrivateGit::refresh() {
     stamp ? (void)(ours_[name] = *stamp) : (void)ours_.erase(name);
     if (name == stash_log) stash_ = entries_of(files_->read(name).value_or(""));
   }
+  if (changed.contains("config")) obeyed_ = git_.obeyed_places();
   if (changed.contains("index")) {
     TRY(copy_index(*files_, ours_, TRY(empty_folder(home_ / "agreed"))));
     gitlinks_ = TRY(git_.gitlinks());
@@ -321,9 +336,14 @@ void PrivateGit::mount(Mounts& mounts, bool writable) const {
     mounts.bind(is_real ? real_path(git_.common / name) : home_ / "empty", git_.own / name, false);
   }
   // The user's `git status` looks into a submodule's folder, so no command may put a repository where none is yet.
-  for (const std::string& path : gitlinks_) {
-    const Path place = git_.root / path;
-    if (real_path(place) == place && !os::exists(place / ".git")) mounts.freeze(place);
+  for (const auto* paths : {&gitlinks_, &withheld_}) {
+    for (const std::string& path : *paths) {
+      const Path place = git_.root / path;
+      if (real_path(place) == place && !os::exists(place / ".git")) mounts.freeze(place);
+    }
+  }
+  for (const Path& place : obeyed_) {
+    if (!is_within(place, git_.common) && !is_within(git_.root, place)) mounts.freeze(place);
   }
 }
 

@@ -45,6 +45,7 @@ class PrivateGit {
   GitStamps theirs_;
   GitRefs refs_;
   std::vector<LogEntry> stash_;
+  std::vector<Path> obeyed_;
   std::set<std::string> gitlinks_;
   std::set<std::string> withheld_;  // see `GitReport`
 };

@@ -182,6 +182,23 @@ Result<std::string> RealGit::new_gitlink(std::string_view commits, const std::se
   return "";
 }
 
+std::vector<Path> RealGit::obeyed_places() const {
+  const std::string listing = run({"config", "--list", "--show-origin", "-z"}).value_or("");
+  const auto parts = split(listing, '\0');
+  std::set<Path> places;
+  for (std::size_t i = 0; i + 1 < parts.size(); i += 2) {
+    if (!parts[i].starts_with("file:")) continue;
+    places.insert(root / parts[i].substr(5));
+    if (parts[i + 1].starts_with("core.hookspath\n"))
+      places.insert(root / os::expand_home(std::string(parts[i + 1].substr(15))));
+  }
+  std::vector<Path> real;
+  for (const Path& place : places) {
+    if (os::exists(place)) real.push_back(real_path(place));
+  }
+  return real;
+}
+
 std::set<std::string> RealGit::branches_in_use() const {
   std::vector<Path> folders = os::list_folder(common / "worktrees");
   if (common.filename() == ".git") folders.push_back(common);

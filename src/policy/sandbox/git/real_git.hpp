@@ -41,6 +41,9 @@ struct RealGit {
   // The first submodule that these commits, one a line, or new ones before them bring, and that is not `known`.
   Result<std::string> new_gitlink(std::string_view commits, const std::set<std::string>& known) const;
 
+  // The files that git reads settings from, and the folder of hooks that they name. Any may lie in the workspace.
+  std::vector<Path> obeyed_places() const;
+
   // The branches that other worktrees are on.
   std::set<std::string> branches_in_use() const;
 };

@@ -1,6 +1,8 @@
 // Takes over the index. It is never copied: git would trust its paths, its cached trees and its flags without a look.
 #include "base/text.hpp"
 #include "policy/sandbox/git/take_over.hpp"
+#include "workspace/walk/repository.hpp"
+#include "workspace/workspace.hpp"
 
 namespace adze {
 namespace {
@@ -13,13 +15,17 @@ std::string_view lines_of(const RealGit::Index& index, const std::string& path) 
 // The user's `git status` would run what the settings in that folder say, and a command can write those.
 void refuse_gitlink(const RealGit& git, const std::string& path, GitReport& report) {
   const std::string shown = excerpt(path, 200);
-  if (!git.run({"rev-parse", "--verify", "HEAD:" + path}))
+  const bool is_in_head =
+      git.run({"--literal-pathspecs", "ls-tree", "HEAD", "--", path}).value_or("").starts_with("160000 ");
+  if (!is_in_head)
     return report.refuse(fmt::format("{} was not staged: it is a new submodule, which only the user can add.", shown));
   report.withheld.push_back(path);
-  report.tell(
-      fmt::format("HEAD now has the submodule {0}, which only the user can stage. They see it as deleted until they "
-                  "run `git reset -- {0}`.",
-                  shown));
+  const bool is_foreign = os::exists(git.root / path / ".git") &&
+                          !is_within(real_path(git_folder_of(git.root / path)), git.common / "modules");
+  report.tell(fmt::format(
+      "HEAD now has the submodule {}, which only the user can stage. {}", shown,
+      is_foreign ? "Its folder holds a repository that a command may have made, and whose settings git would then obey."
+                 : fmt::format("They see it as deleted until they run `git reset -- {}`.", shown)));
 }
 
 }  // namespace

@@ -25,10 +25,12 @@ bool is_carried(std::string_view name) {
   return name == "HEAD" || std::ranges::any_of(kinds, [&](std::string_view kind) { return name.starts_with(kind); });
 }
 
-// Why no ref may have that value; else empty.
-Result<std::string> objection_to(const RealGit& git, const std::string& id, const std::set<std::string>& known) {
-  if (!TRY(git.missing({id})).empty()) return "git did not accept its objects";
-  const std::string gitlink = TRY(git.new_gitlink(id + '\n', known));
+// Why no ref may have one of these values; else empty.
+Result<std::string> objection_to(const RealGit& git, const std::set<std::string>& ids,
+                                 const std::set<std::string>& known) {
+  if (ids.empty()) return "";
+  if (!TRY(git.missing(ids)).empty()) return "git did not accept its objects";
+  const std::string gitlink = TRY(git.new_gitlink(join(std::vector(ids.begin(), ids.end()), "\n") + '\n', known));
   return gitlink.empty() ? ""
                          : fmt::format("that adds the submodule {}, which only the user can do", excerpt(gitlink, 200));
 }
@@ -103,17 +105,24 @@ Result<GitRefs> allowed_moves(const RealGit& git, const GitRefs& real, const Git
                               GitReport& report) {
   const std::set<std::string> known = TRY(git.gitlinks());
   const std::set<std::string> in_use = git.branches_in_use();
-  std::map<std::string, std::string> objections;  // by commit, since a fetch gives many names to few commits
+  const std::string users_head = value_of(real, "HEAD") == value_of(before, "HEAD") ? "" : value_of(real, "HEAD");
+  std::set<std::string> ids;
+  for (const auto& [name, value] : changed) {
+    if (is_object_id(value) && is_carried(name)) ids.insert(value);
+  }
+  // They are looked at one by one only to find the culprit.
+  const bool all_pass = TRY(objection_to(git, ids, known)).empty();
+  std::vector<std::string> strange;
   GitRefs moves;
   for (const auto& [name, value] : changed) {
-    if (is_object_id(value) && is_carried(name) && !objections.contains(value))
-      objections[value] = TRY(objection_to(git, value, known));
+    const std::string objection = all_pass || !ids.contains(value) ? "" : TRY(objection_to(git, {value}, known));
     if (!is_carried(name)) {
-      report.refuse(fmt::format("{} was not kept: only branches, tags, notes and the stash leave the sandbox.",
-                                excerpt(name, 200)));
-    } else if (is_object_id(value) && !objections[value].empty()) {
+      strange.push_back(name);
+    } else if (!objection.empty()) {
       report.refuse(
-          fmt::format("{} was not moved to {}, since {}.", excerpt(name, 200), value.substr(0, 12), objections[value]));
+          fmt::format("{} was not moved to {}, since {}.", excerpt(name, 200), value.substr(0, 12), objection));
+    } else if (users_head == "ref: " + name) {
+      TRY(refuse_move(git, name, value, "the user has switched to it meanwhile", report));
     } else if (value_of(real, name) != value_of(before, name)) {
       TRY(refuse_move(git, name, value, "the user has changed it meanwhile", report));
     } else if (in_use.contains(name == "HEAD" && value.starts_with("ref: ") ? value.substr(5) : name)) {
@@ -122,6 +131,9 @@ Result<GitRefs> allowed_moves(const RealGit& git, const GitRefs& real, const Git
       moves[name] = value;
     }
   }
+  if (!strange.empty())
+    report.refuse(fmt::format("Only branches, tags, notes and the stash leave the sandbox. This was not kept: {}.",
+                              excerpt(join(strange, ", "), 300)));
   return moves;
 }
 
@@ -156,7 +168,13 @@ Result<> take_refs(const RealGit& git, const GitRefs& real, const GitRefs& befor
         "The user's git has moved HEAD too, so what is staged may come from either side. Look before you commit.");
   const auto head = moves.extract("HEAD");
   TRY(move_each(git, real, moves, report));
-  return head ? move_head(git, head.mapped(), report) : Result<>();
+  if (!head) return {};
+  // On a branch that was not made, the next commit would have no history.
+  const std::string& place = head.mapped();
+  if (place.starts_with("ref: ") && after.contains(place.substr(5)) &&
+      !git.run({"show-ref", "--verify", "-q", place.substr(5)}))
+    return refuse_move(git, "HEAD", place, "its new branch was not made", report);
+  return move_head(git, place, report);
 }
 
 Result<> take_stash(const RealGit& git, const GitFiles& real, std::vector<LogEntry> before,
@@ -167,16 +185,9 @@ Result<> take_stash(const RealGit& git, const GitFiles& real, std::vector<LogEnt
     before.erase(found);
     return true;
   };
+  std::vector<LogEntry> added;
   for (const LogEntry& entry : after) {
-    if (take_out(entry)) continue;
-    if (const std::string objection = TRY(objection_to(git, entry.id, TRY(git.gitlinks()))); !objection.empty()) {
-      report.refuse(fmt::format("The stash {} was not kept, since {}.", entry.id.substr(0, 12), objection));
-    } else if (const auto stored =
-                   git.run({"update-ref", "--create-reflog", "-m",
-                            entry.message.empty() ? reflog_message : entry.message, "refs/stash", entry.id});
-               !stored) {
-      TRY(refuse_move(git, "refs/stash", entry.id, cause_of(stored.error()), report));
-    }
+    if (!take_out(entry)) added.push_back(entry);
   }
   // What is left was dropped. The oldest goes first, which leaves the numbers of the others as they are.
   const std::vector<LogEntry> users = entries_of(real.read(stash_log).value_or(""));
@@ -185,6 +196,19 @@ Result<> take_stash(const RealGit& git, const GitFiles& real, std::vector<LogEnt
     if (const auto dropped = git.run({"stash", "drop", "-q", fmt::format("stash@{{{}}}", users.size() - 1 - at)});
         !dropped)
       TRY(refuse_move(git, "refs/stash", "", cause_of(dropped.error()), report));
+  }
+  // These come last, since git logs no move to the commit that the ref has, as after a stash was only renamed.
+  for (const LogEntry& entry : added) {
+    if (const std::string objection = TRY(objection_to(git, {entry.id}, TRY(git.gitlinks()))); !objection.empty()) {
+      report.refuse(fmt::format(
+          "The stash {0} was not kept, since {1}. `git restore --source {0} -- PATH` may still bring its files back.",
+          entry.id.substr(0, 12), objection));
+    } else if (const auto stored =
+                   git.run({"update-ref", "--create-reflog", "-m",
+                            entry.message.empty() ? reflog_message : entry.message, "refs/stash", entry.id});
+               !stored) {
+      TRY(refuse_move(git, "refs/stash", entry.id, cause_of(stored.error()), report));
+    }
   }
   return {};
 }
@@ -195,9 +219,7 @@ Result<> take_steps(const RealGit& git, std::vector<LogEntry> steps) {
   std::set<std::string> ids;
   for (const LogEntry& step : steps) ids.insert(step.id);
   const auto head = git.run({"rev-parse", "--verify", "HEAD"});
-  if (!head || !TRY(git.missing(ids)).empty() ||
-      !TRY(git.new_gitlink(join(std::vector(ids.begin(), ids.end()), "\n") + '\n', TRY(git.gitlinks()))).empty())
-    return {};
+  if (!head || !TRY(objection_to(git, ids, TRY(git.gitlinks()))).empty()) return {};
   // `git rebase --root` names the empty tree without storing it, which `git fsck` would report.
   TRY(git.run({"hash-object", "-w", "-t", "tree", "--stdin"}));
   // Git has no command that logs without moving. `HEAD@{1}` needs a chain without gaps, so it starts and ends at HEAD.
@@ -214,7 +236,7 @@ Result<> take_steps(const RealGit& git, std::vector<LogEntry> steps) {
 
 Result<> keep_if_unreachable(const RealGit& git, const std::string& name, const std::string& commit,
                              GitReport& report) {
-  if (!is_object_id(commit) || !TRY(objection_to(git, commit, TRY(git.gitlinks()))).empty() ||
+  if (!is_object_id(commit) || !TRY(objection_to(git, {commit}, TRY(git.gitlinks()))).empty() ||
       TRY(git.run({"rev-list", "--max-count=1", commit, "--not", "--all", "--reflog", "--"})).empty())
     return {};
   report.tell(fmt::format("The sandbox's {} is kept as {} in {}.", excerpt(name, 200), TRY(keep(git, name, commit)),
