@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import PROGRAM
+from model_server import call
 from test_undo import store, tree, turn, undo
 
 ONLY = b"the only copy\n"
@@ -146,3 +147,36 @@ def test_an_append_that_does_not_fit_is_cut_back(adze):
           "{\\"path\\": \\"log\\", \\"mode\\": \\"append\\", \\"content\\": \\"$(seq -s x 20000)\\"}" >&2 || cat log""",
     )
     assert done.stdout == "start\n" and "No space" in done.stderr
+
+
+def steps(adze, model, *commands):
+    model.script = [call("shell", command=each) if isinstance(each, str) else each for each in commands]
+    assert adze.ask(model, "--yolo", "-c", "tools.fs_admin=true", "-c", "undo.ignored_mib=0").code == 0
+
+
+@pytest.mark.parametrize("second", ["mv outside other", "mkdir d; mv outside d", "tar cf t outside; rm outside"])
+def test_a_file_that_was_moved_in_stays_under_any_later_name(adze, model, second):
+    lay_out(adze)
+    steps(adze, model, "mv ../outside .", second)
+    assert "only copy" in undo(adze)
+    assert any(ONLY + b"../outside" in (content or b"") for _, content in tree(adze.work).values())
+
+
+@pytest.mark.parametrize(
+    ("turns", "undos"),
+    [
+        ([["mv one.local two.local", "gzip -c two.local > a.gz; rm two.local"]], [[]]),
+        ([["gzip -c one.local > a.gz; : > one.local"]], [[]]),
+        ([["gzip -c one.local > b.gz; rm one.local", call("rename_file", **{"from": "b.gz", "to": "a.gz"})]], [[]]),
+        ([["gzip -c one.local > a.gz", "rm one.local; touch e"]], [["--step"], ["--step"]]),
+        ([["gzip -c one.local > a.gz; rm one.local"]], [["a.gz"]]),
+        ([["gzip -c one.local > a.gz"], ["rm one.local; touch e"]], [[], []]),
+        ([["gzip -c one.local > a.gz"], ["rm one.local; touch e"]], [["--to", "1"]]),
+    ],
+)
+def test_the_archive_of_an_unsaved_file_stays_whenever_its_source_went(adze, model, turns, undos):
+    lay_out(adze)
+    for commands in turns:
+        steps(adze, model, *commands)
+    said = [adze.run("undo", "--yes", *flags).out for flags in undos]
+    assert "only copy" in said[-1] and adze.sh("gzip -dc a.gz").encode() == ONLY + b"one.local"

@@ -72,8 +72,9 @@ Result<Prepared> prepare_rename(const FolderSet& folders, const Json& arguments,
     if (TRY(existing_entry(from)).kind() == EntryKind::folder) TRY(survey_folder(from, cancel));
     return require_free(to);
   };
-  const auto act = [from, to]() -> Result<> {
+  const auto act = [from, to, cancel]() -> Result<> {
     const os::Folder old_folder = TRY(open_parent(from));
+    TRY(lock_for_changes(old_folder, cancel));
     return in_made_folder(to.parent(), [&](const os::Folder& new_folder) {
       return os::entry::move(old_folder.fd(), from.last_name(), new_folder.fd(), to.last_name());
     });
@@ -88,14 +89,15 @@ Result<Prepared> prepare_rename(const FolderSet& folders, const Json& arguments,
   return prepared;
 }
 
-Result<Prepared> prepare_delete_file(const FolderSet& folders, const Json& arguments, const Cancel& /*cancel*/) {
+Result<Prepared> prepare_delete_file(const FolderSet& folders, const Json& arguments, const Cancel& cancel) {
   const ResolvedPath path = TRY(resolve_entry(folders, text_at(arguments, "path"), Access::write));
   const auto check = [path]() -> Result<> {
     if (TRY(existing_entry(path)).kind() != EntryKind::folder) return {};
     return fail(Code::invalid_arguments, "That is a folder. delete_directory removes it.");
   };
-  const auto act = [path]() -> Result<> {
+  const auto act = [path, cancel]() -> Result<> {
     const os::Folder folder = TRY(open_parent(path));
+    TRY(lock_for_changes(folder, cancel));
     return os::entry::remove(folder.fd(), path.last_name());
   };
   return prepared_admin({path}, path.shown(), "Deleted", check, act);

@@ -68,12 +68,13 @@ void Planner::keep_stranded(std::span<const Change> changes) {
   }
 }
 
-Result<> Planner::take_back(std::span<const Change> changes, bool was_interrupted, const Cancel& cancel) {
+Result<> Planner::take_back(std::span<const Change> changes, const std::vector<const Step*>& history,
+                            bool was_interrupted, const Cancel& cancel) {
   for (const Change& change : changes) {
     if (cancel.stop_requested()) return cancelled();
     if (!left_alone_.contains(change.path)) check_present(change, was_interrupted);
   }
-  for (auto& [path, why] : last_copies_among(changes)) {
+  for (auto& [path, why] : last_copies_among(changes, history)) {
     if (!left_alone_.contains(path) && steps_.at(path).after.has_content()) keep_last_copy(path, std::move(why));
   }
   keep_stranded(changes);

@@ -16,7 +16,9 @@ class Planner {
   Planner(const Workspace& workspace, const Contents& contents) : scanner_(workspace, contents) {}
 
   // The changes of one record. `was_interrupted` says that a path may be anywhere between its two sides.
-  Result<> take_back(std::span<const Change> changes, bool was_interrupted, const Cancel& cancel);
+  // `history` is for `last_copies_among`.
+  Result<> take_back(std::span<const Change> changes, const std::vector<const Step*>& history, bool was_interrupted,
+                     const Cancel& cancel);
 
   struct Route {
     std::vector<Change> steps;  // from the present state, sorted by path

@@ -30,6 +30,8 @@ struct Series {
   }
 };
 
+}  // namespace
+
 std::vector<Change> joined(std::vector<const Step*> steps) {
   std::ranges::stable_sort(steps, {}, &Step::ended_us);
   std::map<std::string_view, Series> all;
@@ -46,8 +48,6 @@ std::vector<Change> joined(std::vector<const Step*> steps) {
   }
   return changes;
 }
-
-}  // namespace
 
 void add_part(std::vector<Step>& steps, Step part) {
   if (part.changes.empty()) return;

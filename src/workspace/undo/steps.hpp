@@ -17,6 +17,9 @@ struct Step {
   std::vector<Change> changes;
 };
 
+// One change for each path, from its first state to its last, sorted by path.
+std::vector<Change> joined(std::vector<const Step*> steps);
+
 // Parts of one round become one step.
 void add_part(std::vector<Step>& steps, Step part);
 

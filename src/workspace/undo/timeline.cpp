@@ -87,6 +87,7 @@ Result<Timeline> Timeline::load_alone(const Workspace& workspace, const Cancel& 
       for (const Json& part : list_at(record.head, "parts")) {
         const auto turn = records.find(integer_at(part, "turn"));
         if (turn == records.end() || turn->first >= id) continue;
+        timeline.steps_before_undo.try_emplace(turn->first, turn->second.steps);
         take_out(turn->second, part);
         turn->second.head["in_parts"] = true;
       }
@@ -102,6 +103,16 @@ std::vector<const Record*> Timeline::in_force() const {
     if (!undone.contains(turn.id)) records.push_back(&turn);
   }
   return records;
+}
+
+std::vector<const Step*> Timeline::steps_since(std::int64_t turn) const {
+  std::vector<const Step*> steps;
+  for (const Record& each : turns) {
+    if (each.id < turn) break;
+    const auto whole = steps_before_undo.find(each.id);
+    for (const Step& step : whole == steps_before_undo.end() ? each.steps : whole->second) steps.push_back(&step);
+  }
+  return steps;
 }
 
 std::vector<std::pair<const Workspace*, const Record*>> Timeline::in_all_folders(const Workspace& workspace,
@@ -140,8 +151,8 @@ Turn Timeline::summary(const Workspace& workspace, const Record& turn) const {
           .steps = std::move(steps)};
 }
 
-std::vector<std::vector<Change>> changes_of(std::span<const Record* const> turns) {
-  std::vector<std::vector<Change>> changes;
+std::vector<TurnChanges> changes_of(std::span<const Record* const> turns) {
+  std::vector<TurnChanges> changes;
   std::vector<const Record*> together;
   std::int64_t oldest = INT64_MAX;  // that any of `together` ran beside
   for (const Record* turn : turns) {
@@ -150,7 +161,7 @@ std::vector<std::vector<Change>> changes_of(std::span<const Record* const> turns
       const auto other = std::ranges::find_if(turns, [&](const Record* each) { return id == each->id; });
       if (other != turns.end()) oldest = std::min(oldest, (*other)->id);
     }
-    if (turn->id <= oldest) changes.push_back(changes_as_one(std::exchange(together, {})));
+    if (turn->id <= oldest) changes.push_back({turn->id, changes_as_one(std::exchange(together, {}))});
   }
   return changes;
 }

@@ -1,6 +1,7 @@
 // A workspace's turns and undos, brought up to date.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "workspace/undo/store.hpp"
@@ -21,7 +22,8 @@ struct Timeline {
   std::vector<Record> turns;  // newest first, as are the undos; without the steps and paths that were taken back
   std::vector<Record> undos;
   std::set<std::int64_t> undone;
-  std::vector<std::shared_ptr<const OtherFolder>> others;  // the added folders of these turns
+  std::map<std::int64_t, std::vector<Step>> steps_before_undo;  // of the turns that were taken back in part
+  std::vector<std::shared_ptr<const OtherFolder>> others;       // the added folders of these turns
 
   // Records the turns of any adze that was killed, and looks at those that still run. Makes no store.
   static Result<Timeline> load(const Workspace& workspace, const Cancel& cancel);
@@ -32,6 +34,8 @@ struct Timeline {
   const Record* linked_to(const Record& record) const;
   // Those that are not undone, newest first.
   std::vector<const Record*> in_force() const;
+  // All that the turns from that one on have done, whether or not it was taken back.
+  std::vector<const Step*> steps_since(std::int64_t turn) const;
   // The same turn in each of its folders.
   std::vector<std::pair<const Workspace*, const Record*>> in_all_folders(const Workspace& workspace,
                                                                          const Record& turn) const;
@@ -43,8 +47,13 @@ struct OtherFolder {
   Timeline timeline;
 };
 
+struct TurnChanges {
+  std::int64_t oldest_turn = 0;
+  std::vector<Change> changes;
+};
+
 // The changes of each of these turns, newest first. Turns that ran side by side each saw some of the others' work,
 // perhaps half done, so together they give one change for each path: from the first look at it to the last.
-std::vector<std::vector<Change>> changes_of(std::span<const Record* const> turns);
+std::vector<TurnChanges> changes_of(std::span<const Record* const> turns);
 
 }  // namespace adze::undo

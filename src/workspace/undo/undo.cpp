@@ -126,9 +126,10 @@ Result<Plan> plan_turns(const Workspace& workspace, const Timeline& timeline, st
       .undo = {.head = {{"type", "undo"}, {"time", unix_time()}, {"turns", Json::array()}, {"key", key}}}};
   Json& head = steps.undo.head;
   const bool in_part = extent.round || !extent.paths.empty();
-  for (const auto& changes :
-       in_part ? std::vector(1, take_part(workspace, *turns.front(), extent, head)) : changes_of(turns))
-    TRY(planner.take_back(changes, false, cancel));
+  for (const auto& [oldest, changes] :
+       in_part ? std::vector(1, TurnChanges{turns.front()->id, take_part(workspace, *turns.front(), extent, head)})
+               : changes_of(turns))
+    TRY(planner.take_back(changes, timeline.steps_since(oldest), false, cancel));
 
   std::vector<std::string> lines;
   std::string commit;
@@ -184,7 +185,7 @@ Result<Plan> plan_from_undo(const Workspace& workspace, const Timeline& timeline
   if (!redo) {
     for (Change& change : changes) std::swap(change.before, change.after);
   }
-  TRY(planner.take_back(changes, text_at(undo.head, "progress") != progress::done, cancel));
+  TRY(planner.take_back(changes, {}, text_at(undo.head, "progress") != progress::done, cancel));
   std::string text = fmt::format("{} undo of {}", redo ? "Take back the" : "Finish the interrupted",
                                  local_time(integer_at(undo.head, "time")));
   Plan::Steps steps{.undo = undo, .redo = redo};

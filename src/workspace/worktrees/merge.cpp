@@ -111,7 +111,7 @@ Result<> take_back_merge(const Path& journal, const undo::Contents& contents) {
     const std::vector<undo::Change> steps = undo::as_changes(document.entries);
     undo::remove_staged(*target, steps);
     undo::Planner planner(*target, contents);
-    TRY(planner.take_back(steps, true, {}));
+    TRY(planner.take_back(steps, {}, true, {}));
     const undo::Restored restored = TRY(undo::restore(*target, contents, std::move(planner).finish().steps, {}));
     if (restored.failed.empty()) continue;
     const auto& [path, why] = *restored.failed.begin();
