@@ -49,7 +49,7 @@ void Toolbox::make_brief(bool keep_others) {
       Tool tool = *known;
       tool.brief = true;
       add(std::move(tool));
-    } else if (!keep_others) {
+    } else if (!keep_others && known->name != "process") {  // a slow command goes on as one
       add_absent(known->name, "The setting model.brief_tools leaves it out.");
     }
   }

@@ -8,6 +8,7 @@ namespace {
 
 constexpr int most_continuations = 3;
 constexpr int most_written_calls = 2;
+constexpr int most_objections = 8;  // of any kind, so that a model cannot take turns with them
 
 class TrueEndings final : public Extension {
  public:
@@ -15,23 +16,35 @@ class TrueEndings final : public Extension {
     in_a_row_ = {};
     pieces_.clear();
     made_calls_ = false;
+    objections_ = 0;
     return {};
   }
 
   Result<Objection> after_step(AgentContext& agent, Step& step) override {
+    Objection objection = TRY(judge(agent, step));
+    objections_ = objection ? objections_ + 1 : 0;
+    if (objections_ > most_objections)
+      return fail(Code::failed,
+                  "The model gave {} replies in a row that were empty, cut off or a call written as text.",
+                  objections_);
+    return objection;
+  }
+
+ private:
+  Result<Objection> judge(AgentContext& agent, Step& step) {
     // Each branch sets its own count again, so any other kind of reply ends the row.
     const Rows before = std::exchange(in_a_row_, {});
     made_calls_ = made_calls_ || !step.calls.empty();
+    const bool is_silent = !step.cut_off && step.calls.empty() && trim(step.text).empty();
     if (step.calls.empty()) step.text.insert(0, pieces_);
+    if (is_silent) return silent(agent, before.silent + 1);
     pieces_.clear();
     if (step.cut_off) return cut_off(agent, step, before.cut_off + 1);
     if (!step.calls.empty()) return std::nullopt;
-    if (trim(step.text).empty()) return silent(agent, before.silent + 1);
     const auto is_tool = [&](std::string_view name) { return agent.tools.find(name).has_value(); };
     return ends_in_written_call(step.text, is_tool) ? written_call(agent, before.written + 1) : std::nullopt;
   }
 
- private:
   struct Rows {
     int cut_off = 0;
     int silent = 0;
@@ -57,6 +70,8 @@ class TrueEndings final : public Extension {
   Result<Objection> silent(const AgentContext& agent, int times) {
     in_a_row_.silent = times;
     if (times == 1) return "Your reply was empty. Go on with the task, or give your answer.";
+    if (!trim(pieces_).empty())
+      return fail(Code::failed, "The model's answer was cut off at its limit on output, and it did not go on.");
     if (!made_calls_) return fail(Code::failed, "The model gave an empty reply twice, and did nothing.");
     agent.notify("The model made its calls, and ended without a word.");
     return std::nullopt;
@@ -77,6 +92,7 @@ class TrueEndings final : public Extension {
   }
 
   Rows in_a_row_;
+  int objections_ = 0;
   std::string pieces_;  // of an answer that was cut off
   bool made_calls_ = false;
 };

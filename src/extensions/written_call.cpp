@@ -38,15 +38,43 @@ constexpr auto call_marks = std::to_array<CallMarks>({
     {"<|tool_call|>", ""},                                           // Granite
 });
 
+// In lower case, each between spaces.
+std::string words_of(std::string_view text) {
+  std::string words = " " + ascii_lower(replace_all(std::string(text), "’", "'")) + " ";
+  std::ranges::replace_if(words, [](char c) { return std::string_view(",:;!?()*").contains(c); }, ' ');
+  return words;
+}
+
 bool holds_any(std::string_view text, std::initializer_list<std::string_view> phrases) {
-  const std::string lower = ascii_lower(text);
-  return std::ranges::any_of(phrases, [&](std::string_view phrase) { return lower.contains(phrase); });
+  const std::string words = words_of(text);
+  return std::ranges::any_of(phrases,
+                             [&](std::string_view phrase) { return words.contains(fmt::format(" {} ", phrase)); });
+}
+
+// Whether the model says that it is about to act.
+bool announces(std::string_view lead) {
+  if (holds_any(lead, {"i'll", "i will", "i need", "i am going", "i'm going", "let me", "let's", "i would like",
+                       "i'd like", "we need", "we'll", "we will"}))
+    return true;
+  const std::size_t stop = lead.rfind(". ");
+  const std::string sentence = words_of(stop == std::string_view::npos ? lead : lead.substr(stop + 2));
+  const std::string_view first = split(trim(sentence), ' ').front();
+  return holds_any(first, {"now", "first", "next", "running", "reading", "listing", "checking", "searching", "looking",
+                           "calling", "editing", "writing", "creating"});
+}
+
+// Whether its last words present what follows as a sample.
+bool presents(std::string_view lead) {
+  return lead.ends_with(':') &&
+         holds_any(tail_of(lead, 32), {"example", "examples", "like", "e.g.", "such as", "format", "syntax", "would",
+                                       "writes", "write", "emit", "emits", "for instance", "the form"});
 }
 
 std::size_t start_of_marked_call(std::string_view text) {
   for (const auto& [opening, closing] : call_marks) {
     const std::size_t start = text.rfind(opening);
     if (start == no_call || text.substr(0, start).ends_with('`')) continue;
+    if (text.find_first_of("{<(", start + opening.size()) == no_call) continue;  // only the mark is named
     // A server may have taken the closing mark for the end of the reply.
     const bool open = closing.empty() || !text.substr(start).contains(closing);
     const bool ends_with_arguments = text.ends_with('}') || text.ends_with(']') || text.ends_with("</function>") ||
@@ -85,19 +113,27 @@ std::size_t start_of_bare_call(std::string_view text, const IsTool& is_tool) {
   int parses_left = 8;
   for (std::size_t start = text.size(); start > 0 && parses_left > 0;) {
     start = start < 2 ? 0 : text.rfind('\n', start - 2) + 1;
-    const std::string_view rest = text.substr(start);
+    const std::string_view rest = trim(text.substr(start));
     if (is_call_in_python(rest, is_tool)) return start;
     if (!rest.starts_with('{') && !rest.starts_with('[')) continue;
     --parses_left;
     if (is_call_in_json(parse_json(rest).value_or(Json()), is_tool)) return start;
   }
-  return no_call;
+  // As in `I will run it: {…}`.
+  const std::size_t line = text.rfind('\n') + 1;
+  const std::size_t brace = text.find(" {\"", line);
+  const bool is_call = brace != no_call && announces(text.substr(line, brace - line)) &&
+                       is_call_in_json(parse_json(text.substr(brace)).value_or(Json()), is_tool);
+  return is_call ? brace : no_call;
 }
 
 }  // namespace
 
 bool ends_in_written_call(std::string_view reply, const IsTool& is_tool) {
   std::string_view body = trim(reply);
+  for (const std::string_view end : {"<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|endoftext|>", "</s>"}) {
+    if (body.ends_with(end)) body = trim(body.substr(0, body.size() - end.size()));
+  }
   std::string_view before_fence;
   const std::size_t fence = body.ends_with("```") && body.size() > 6 ? body.rfind("```", body.size() - 6) : no_call;
   if (fence != no_call) {
@@ -112,14 +148,8 @@ bool ends_in_written_call(std::string_view reply, const IsTool& is_tool) {
   if (before.substr(before.rfind('\n') + 1).starts_with('>')) return false;  // a block quote
   std::string_view lead = trim(before);
   lead = tail_of(lead.substr(lead.rfind('\n') + 1), 300);
-  if (lead.empty()) return true;
-  if (lead.ends_with(':') && holds_any(lead, {"example", "like", "e.g.", "such as", "format", "syntax", "would",
-                                              "writes", "write:", "emit", "for instance", "the form"})) {
-    return holds_any(lead, {"i'll", "i will", "let me", "i would like", "i'd like"});
-  }
-  // Prose that leads into a code block mostly shows it, unless it says that the model is about to act.
-  return fence == no_call || holds_any(lead, {"i'll", "i will", "i need", "i am going", "i'm going", "let me", "let's",
-                                              "we need", "we'll", "we will", "now", "first", "next"});
+  // Prose that leads into a code block mostly shows it.
+  return lead.empty() || announces(lead) || (fence == no_call && !presents(lead));
 }
 
 }  // namespace adze

@@ -39,6 +39,12 @@ std::vector<std::string> nearest_entries(const os::Folder& folder, std::string_v
 
 std::unexpected<Error> missing_file(const ResolvedPath& path) {
   const os::Folder& root = path.folder->folder();
+  // Models often start a path with the name of the workspace's own folder.
+  const std::string own = path.folder->root().filename().native() + '/';
+  if (const std::string rest = path.beneath.substr(std::min(own.size(), path.beneath.size()));
+      path.beneath.starts_with(own) && root.open_to_read(rest))
+    return fail(Code::not_found, "{} does not exist. Paths start inside the folder, so that is {}.", path.shown(),
+                escaped_name(path.folder->name_of(rest)));
   Path wanted = path.beneath;
   auto folder = root.open_folder(wanted.parent_path());
   while (!folder && wanted.has_parent_path()) {

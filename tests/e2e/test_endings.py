@@ -26,6 +26,25 @@ def test_the_pieces_of_a_cut_off_answer_are_joined(adze, model, provider):
     assert (run.code, run.result["text"]) == (0, "One, two, three.")
 
 
+@pytest.mark.parametrize(("last", "ending"), [(" done.", (0, "success")), ("", (1, "error"))])
+def test_silence_does_not_finish_an_answer_that_was_cut_off(adze, model, last, ending):
+    model.script = [Say("Half", cut_off=True), Say(""), Say(last)]
+    run = adze.ask(model)
+    assert ended(run) == ending and (run.result["text"] == "Half done." if last else "cut off" in run.result["text"])
+
+
+def test_bad_replies_that_take_turns_end_too(adze, model):
+    replies = itertools.cycle([Say(""), Say(WRITTEN)])
+    model.answer = lambda _: next(replies)
+    assert ended(adze.ask(model)) == (1, "error") and len(model.requests) == 9
+
+
+@pytest.mark.parametrize("path", [".env", "../outside"])
+def test_a_path_that_no_tool_may_touch_counts_as_a_refusal(adze, model, path):
+    model.script = [call("write_file", path=path, content="")]
+    assert adze.ask(model, "--fail-on-refusal").code == 4
+
+
 def test_only_the_pieces_after_the_last_call_are_the_answer(adze, model):
     model.script = [Say("Well", cut_off=True), call("glob", pattern="*"), Say("No", cut_off=True), Say("ne.")]
     assert adze.ask(model).result["text"] == "None."
@@ -192,3 +211,17 @@ def test_progress_marks_failed_commands(adze, model):
     model.script = [call("shell", command="exit 3"), call("shell", command="sleep 9", timeoutSeconds=0.1)]
     said = adze.run(*model.flags, "--yolo", "-p", "go").err
     assert "✗ shell exit 3 (exit code 3)" in said and "✗ shell sleep 9 (timed out" in said and "✓" not in said
+
+
+def test_a_model_with_brief_tools_can_wait_for_a_slow_command(adze, model):
+    model.script = [
+        call("shell", command="sleep 1; touch late"),
+        call("process", action="poll", id="p1", waitForExit=True),
+    ]
+    adze.ask(model, "--yolo", "-c", "model.brief_tools=true", "-c", "shell.foreground_seconds=0.05")
+    assert (adze.work / "late").exists() and "process" not in model.requests[0].text
+
+
+def test_a_path_that_starts_with_the_workspaces_own_name_is_put_right(adze):
+    adze.write("src/a", "")
+    assert "so that is src/a." in adze.pipe()("read_file", path=f"{adze.work.name}/src/a")["text"]

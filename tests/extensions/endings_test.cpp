@@ -26,6 +26,14 @@ TEST(WrittenCall, IsFoundInEachModelsFormat) {
            "```json\n{\"name\": \"shell\", \"arguments\": {}}\n```",
            "I'll run it like this:\n\n```json\n{\"name\": \"shell\", \"arguments\": {}}\n```",
            R"([shell(command="ls")])",
+           "I need more information:\n<tool_call>{}</tool_call>",
+           "Now I need to format the code:\n<tool_call>{}</tool_call>",
+           "Reading examples/a.py:\n<tool_call>{}</tool_call>",
+           "It looks like the file is missing, so I list the folder:\n<tool_call>{}</tool_call>",
+           "Running the tests:\n```\n{\"name\": \"shell\", \"arguments\": {}}\n```",
+           R"(I will run it: {"name": "shell", "arguments": {}})",
+           "Let me run it.\n    {\"name\": \"shell\", \"arguments\": {}}",
+           "<tool_call>{}</tool_call><|im_end|>",
        }) {
     EXPECT_TRUE(is_written_call(text)) << text;
   }
@@ -42,6 +50,11 @@ TEST(WrittenCall, OneThatIsOnlyShownIsAnAnswer) {
            R"({"name": "left-pad", "arguments": 2})",
            R"({"name": "shell", "description": "Runs it.", "parameters": {}})",
            "shell(1)",
+           "The unknown request was:\n```\n{\"name\": \"shell\", \"arguments\": {}}\n```",
+           "The first line of calls.jsonl is:\n```\n{\"name\": \"shell\", \"arguments\": {}}\n```",
+           "I fixed it. The line now reads:\n```\nshell(command=\"ls\")\n```",
+           "The parser looks for <tool_call> and then reads to the end, see [1]",
+           R"(The log holds {"name": "shell", "arguments": {}})",
            "```",
            "``````",
            "",

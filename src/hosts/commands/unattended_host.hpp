@@ -41,6 +41,7 @@ class UnattendedHost : public Host {
   const event::CallFinished* note_refusal(const Event& event) {
     const auto* finished = std::get_if<event::CallFinished>(&event.body);
     const auto code = finished != nullptr ? finished->result->error : std::nullopt;
+    if (code == Code::protected_path || code == Code::outside_workspace) any_refused_ = true;
     if (code != Code::denied && code != Code::approval_required) return nullptr;
     any_refused_ = true;
     return finished;
