@@ -28,9 +28,18 @@ def program() -> str:
     return found
 
 
+def toml(value: Any) -> str:
+    """JSON is TOML too, but for its tables."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{toml(key)} = {toml(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=os.fspath)
+
+
 def arguments(flags: Mapping[str, Flag], settings: Mapping[str, Any] | None) -> list[str]:
     """Each value is joined to its flag, so that none can be taken for another flag."""
-    words = [f"--config={key}={json.dumps(value, ensure_ascii=False)}" for key, value in (settings or {}).items()]
+    words = [f"--config={key}={toml(value)}" for key, value in (settings or {}).items()]
     for name, given in flags.items():
         flag = "--" + name.rstrip("_").replace("_", "-")
         for value in given if isinstance(given, list | tuple) else [given]:
@@ -46,7 +55,11 @@ class Process:
         # A pipe that nobody reads would fill up.
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         command = [program(), *words, f"--workspace={Path(workspace)}"]
-        self.child = subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, stderr=self._errors)
+        try:
+            self.child = subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, stderr=self._errors)
+        except OSError as error:
+            self._errors.close()
+            raise Error(f"{command[0]} cannot be started: {error.strerror}.") from error
 
     def lines(self) -> Iterator[Any]:
         assert self.child.stdout
@@ -59,6 +72,8 @@ class Process:
 
     def close(self) -> None:
         """adze ends all that it has started."""
+        if self._errors.closed:
+            return
         self.child.terminate()
         with self._errors, suppress(BrokenPipeError), self.child:
             pass

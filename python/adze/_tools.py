@@ -1,6 +1,7 @@
 """adze's tools without a model."""
 
 import json
+import os
 import subprocess
 import threading
 from collections.abc import Mapping
@@ -22,7 +23,7 @@ class Tools:
 
     def call(self, tool: str, /, **given: Any) -> ToolResult:
         """A call that fails or is refused has `ok` false, and raises nothing."""
-        line = json.dumps({"name": tool, "arguments": given}).encode() + b"\n"
+        line = json.dumps({"name": tool, "arguments": given}, default=os.fspath).encode() + b"\n"
         pipe = self._process.child.stdin
         assert pipe
         with self._turn:

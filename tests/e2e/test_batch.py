@@ -241,3 +241,56 @@ def test_the_results_of_the_first_version_are_read(adze, batch):
     data = CHECKOUT / "tests/data/batch-v1"
     [row] = adze.run("batch", "list", data / "plan.toml", "--out", data / "out", "--json").json
     assert (row["id"], row["status"], row["version"], row["attempts"]) == ("one", "passed", 1, 1)
+
+
+PRICED = ["-c", "models.scripted.input_price=1000", "-c", "models.scripted.output_price=1000"]
+
+
+def test_an_items_budget_covers_all_the_attempts_that_it_can_pay_for(batch):
+    batch.plan('verify = "false"', one="touch b")
+    batch("run", *PRICED)
+    each = batch.result("one")["usage"]["cost_usd"]
+    batch.plan(f'verify = "false"\nattempts = 3\nmax_cost = {each * 3.5}', one="touch b")
+    batch("run", *PRICED)
+    assert batch.result("one")["attempts"] == 3 and "`verify` failed" in batch.result("one")["reason"]
+
+
+def test_two_runs_on_one_folder_do_each_item_once(batch, model):
+    batch.plan(**{f"n{number}": "sleep 0.2; touch b" for number in range(4)})
+    codes = []
+    runs = [threading.Thread(target=lambda: codes.append(batch("run", "--yolo").code)) for _ in range(2)]
+    for each in runs:
+        each.start()
+    for each in runs:
+        each.join()
+    assert codes == [0, 0] and len(model.requests) == 8
+
+
+def test_a_setting_on_the_command_line_wins_over_the_files_default(batch):
+    batch.plan('check = "false"', one="touch b")
+    assert batch("run", "-c", "check.command=true").code == 0
+
+
+def test_line_ends_are_the_repositorys_own(adze, batch):
+    adze.write(adze.home / ".gitconfig", "[core]\nautocrlf = true\nsafecrlf = true\n")
+    adze.sh(
+        "printf 'x\\r\\n' > w.txt; git add w.txt; echo '*.txt text' > .gitattributes; "
+        "git -c core.autocrlf=false add .gitattributes; git commit -qm crlf"
+    )
+    batch.plan(idle="true", busy="echo 10 >> a", there="echo y >> w.txt")
+    batch("run")
+    assert batch.statuses() == {"idle": "unchanged", "busy": "passed", "there": "passed"}
+    assert "w.txt" not in batch.file("busy/change.patch")
+    adze.sh(f"git apply --cached --check {batch.out}/busy/change.patch {batch.out}/there/change.patch")
+
+
+def test_the_result_tells_what_the_patch_lacks_or_needs(batch):
+    batch.plan(nested="echo 10 >> a; git init -q s; touch s/f", after=("echo 2 >> gen", 'setup = "echo 1 > gen"'))
+    assert batch("run").code == 0 and "+10" in batch.file("nested/change.patch")
+    assert "leaves out s/" in batch.result("nested")["reason"] and "only after" in batch.result("after")["reason"]
+
+
+def test_a_version_must_be_quoted(batch):
+    batch.plan("vars.python = 3.10", one="true")
+    run = batch("run")
+    assert run.code == 2 and "quoted" in run.err

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 import pytest
 from harness import CHECKOUT, PROGRAM, eventually, is_running
@@ -54,3 +55,13 @@ def test_tools(adze, where):
         assert tools("shell", command="touch b")["error"] == "approval_required"
     with pytest.raises(package.Error, match="nowhere"), package.Tools(adze.work / "nowhere") as tools:
         tools("glob", pattern="*")
+
+
+def test_tools_take_paths_and_tables_and_can_be_closed_twice(adze, where, monkeypatch):
+    adze.write("a", "one\n")
+    with package.Tools(adze.work, settings={"terminal.keys": {"send": ["ctrl-s"]}}) as tools:
+        assert "one" in tools.call("read_file", path=Path("a"))["text"]
+        tools.close()
+    monkeypatch.setenv("ADZE_PROGRAM", str(adze.work / "none"))
+    with pytest.raises(package.Error, match="cannot be started"):
+        package.Tools(adze.work)

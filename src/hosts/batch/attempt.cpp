@@ -105,9 +105,7 @@ Options options_for(const Attempt& attempt, const Path& workspace) {
   // The checkout is thrown away, and no item is to learn from another.
   options.overrides.insert(options.overrides.begin(),
                            {{"policy.mode", "auto"}, {"undo.enabled", false}, {"memory.enabled", false}});
-  for (const auto& [key, setting] :
-       {std::pair("mode", "policy.mode"), std::pair("model", "model.name"), std::pair("check", "check.command"),
-        std::pair("allow_hosts", "sandbox.allow_hosts")}) {
+  for (const auto& [key, setting] : settings_of_keys) {
     if (attempt.keys.contains(key)) options.overrides.emplace_back(setting, at(attempt.keys, key));
   }
   return options;
@@ -118,7 +116,7 @@ Result<Limits> limits_for(const Attempt& attempt) {
   limits.steps = static_cast<int>(integer_at(attempt.keys, "max_steps", limits.steps.value_or(headless_steps)));
   if (const auto seconds = number_at(attempt.keys, "max_seconds")) limits.time = from_seconds(*seconds);
   if (const auto cost = number_at(attempt.keys, "max_cost"))
-    limits.cost_usd = *cost - attempt.meter->total().cost_usd.value_or(0);
+    limits.cost_usd = cost;  // the meter has the earlier attempts too
   return limits;
 }
 
@@ -144,12 +142,12 @@ Result<> judge(const Attempt& attempt, Runtime& runtime, const Checkout& checkou
     }
   }
   const Path patch = attempt.out / "change.patch";
-  TRY(checkout.write_patch(patch, cancel));
+  const std::string caveat = TRY(checkout.write_patch(patch, cancel));
   std::string reason = turn.status == Status::error ? turn.text : fmt::format("It reached {}.", name_of(turn.status));
   runtime.environment->add({{"ADZE_ANSWER", replace_all(head_of(turn.text, 65536), std::string(1, '\0'), "")}});
   if (turn.status == Status::success) reason = TRY(run_step(runtime, "verify", attempt.keys, cancel));
   result["status"] = !reason.empty() ? "failed" : os::file_size(patch) > 0 ? "passed" : "unchanged";
-  result["reason"] = reason;
+  result["reason"] = reason.empty() ? caveat : reason;
   return {};
 }
 
@@ -182,7 +180,7 @@ Result<> make_attempt(const Attempt& attempt, Json& result) {
 
   if (const std::string trouble = TRY(run_step(*runtime, "setup", attempt.keys, cancel)); !trouble.empty())
     return fail(Code::failed, "{}", trouble);
-  if (attempt.keys.contains("setup")) TRY(checkout.start_here(cancel));
+  TRY(checkout.start_here(attempt.keys.contains("setup"), cancel));
   const TurnResult turn =
       runtime->agent().run_turn(Message{.text = text_at(attempt.keys, "prompt")}, TRY(limits_for(attempt)), cancel);
   result["text"] = turn.text;

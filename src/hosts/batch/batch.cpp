@@ -41,6 +41,9 @@ Result<int> run_batch(const Invocation& invocation, Console& console) {
   const batch::Results results(invocation.value("out"));
   const auto report = [&] { return batch::write_report(to_utf8(file.filename()), items, results); };
 
+  if (action == "push" && !os::is_folder(results.folder()))
+    return fail(Code::invalid_arguments, "{} holds no results. --out names the folder of a run.",
+                results.folder().native());
   if (action == "push") return batch::push_patches(chosen, results, invocation, console);
   if (action == "report") {
     TRY(console.print(TRY(report()).native()));
@@ -55,9 +58,11 @@ Result<int> run_batch(const Invocation& invocation, Console& console) {
   const bool interrupted = console.cancel().stop_requested();
   const bool has_rest = totals.counts.back() > 0;
   console.tell(fmt::format("{}. {}{}", chosen.empty() ? "No item is chosen" : totals.text(),
-                           !has_rest     ? ""
-                           : interrupted ? "The same command goes on from here. "
-                                         : "--max-cost was reached; another run goes on from here. ",
+                           !has_rest ? ""
+                           : interrupted || !invocation.has("max-cost")
+                               ? "The same command goes on from here. "
+                               : "--max-cost was reached; another run goes on from here. Items that it stopped start "
+                                 "anew and are paid for again, which fewer --jobs make rarer. ",
                            interrupted ? "" : "The report is " + TRY(report()).native()));
   return interrupted                                            ? exit_code::interrupted
          : totals.counts[0] + totals.counts[1] == chosen.size() ? exit_code::done

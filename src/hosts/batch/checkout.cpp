@@ -17,6 +17,8 @@ Result<std::string> reach_repository(const Path& folder, std::vector<std::string
 }
 
 Result<std::string> fetch_commit(const Path& folder, const std::string& repo, std::string ref, const Cancel& cancel) {
+  if (repo.starts_with('/') && !os::exists(repo) && !os::exists(repo + ".git"))
+    return fail(Code::not_found, "There is no repository {}.", repo);
   const auto fetch = [&](const std::string& from) {
     return reach_repository(
         folder, {"fetch", "-q", "--no-tags", "--no-auto-maintenance", "--update-shallow", "--", from, ref}, cancel);
@@ -44,6 +46,9 @@ Result<Checkout> Checkout::of(const std::string& repo, const std::string& ref, c
   made.folder_ = scratch / "work";
   made.own_git_ = scratch / "git";
   TRY(ask_git(scratch, {"init", "-q", "--template=", "-b", "main", "work"}, cancel));
+  // The patch is of the repository's own bytes, whatever line ends the user likes.
+  TRY(os::write_all(TRY(os::open_to_append(made.folder_ / ".git/config")).get(),
+                    "[core]\n\tautocrlf = false\n\tsafecrlf = false\n"));
   made.start_ = made.commit_ = TRY(fetch_commit(made.folder_, repo, ref, cancel));
   TRY(reach_repository(made.folder_, {"reset", "-q", "--hard", made.commit_}, cancel));
   const Path git = made.folder_ / ".git";
@@ -69,23 +74,48 @@ Result<std::string> Checkout::git(std::vector<std::string> words, const Cancel& 
   return std::string(trim(TRY(run_git({.folder = folder_, .words = std::move(words), .environment = places}, cancel))));
 }
 
-Result<> Checkout::start_here(const Cancel& cancel) {
-  TRY(git({"add", "-A"}, cancel));
+Result<std::vector<std::string>> Checkout::stage_all(const Cancel& cancel) const {
+  const std::string untracked = TRY(git({"ls-files", "--others", "--exclude-standard", "-z"}, cancel));
+  std::vector<std::string> nested;
+  std::vector<std::string> words = {"add", "-A", "--", "."};
+  for (const std::string_view path : split(untracked, '\0')) {
+    if (path.ends_with('/')) words.push_back(":(exclude,literal)" + nested.emplace_back(path));
+  }
+  TRY(git(std::move(words), cancel));
+  return nested;
+}
+
+Result<> Checkout::start_here(bool after_setup, const Cancel& cancel) {
+  // A file that was committed against its attributes, as with CRLF, looks changed from the start.
+  if (!after_setup && !os::exists(folder_ / ".gitattributes")) return {};
+  after_setup_ = after_setup;
+  of_setup_ = TRY(stage_all(cancel));
   start_ = TRY(git({"write-tree"}, cancel));
   return {};
 }
 
-Result<> Checkout::write_patch(const Path& file, const Cancel& cancel) const {
+Result<std::string> Checkout::write_patch(const Path& file, const Cancel& cancel) const {
   const auto write_since = [&](const std::string& start) {
     return git({"diff-index", "--cached", "--binary", "--output=" + file.native(), start, "--"}, cancel);
   };
-  TRY(git({"add", "-A"}, cancel));
+  std::vector<std::string> nested = TRY(stage_all(cancel));
+  std::erase_if(nested, [&](const std::string& path) { return std::ranges::count(of_setup_, path) > 0; });
+  const std::string left_out = nested.empty()
+                                   ? ""
+                                   : fmt::format("The patch leaves out {}, since it is a repository of its own.",
+                                                 excerpt(join(nested, ", "), 200));
   TRY(write_since(start_));
-  if (start_ == commit_ || os::file_size(file) == 0) return {};
+  if (start_ == commit_ || os::file_size(file) == 0) return left_out;
   // Where `setup` changed the same files, the patch is moved onto the commit if it can be.
+  const std::string whole = TRY(git({"write-tree"}, cancel));
   TRY(git({"read-tree", commit_}, cancel));
-  if (git({"apply", "--cached", "--3way", "--whitespace=nowarn", file}, cancel)) TRY(write_since(commit_));
-  return {};
+  if (!git({"apply", "--cached", "--3way", "--whitespace=nowarn", file}, cancel)) {
+    if (after_setup_)
+      return "The patch changes what `setup` made, so it applies only after that, and cannot be pushed.";
+    TRY(git({"read-tree", whole}, cancel));
+  }
+  TRY(write_since(commit_));
+  return left_out;
 }
 
 }  // namespace adze::batch

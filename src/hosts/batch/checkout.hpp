@@ -22,16 +22,22 @@ class Checkout {
   const Path& folder() const { return folder_; }
   const std::string& commit() const { return commit_; }
   // What has changed so far is to be left out of the patch.
-  Result<> start_here(const Cancel& cancel);
-  Result<> write_patch(const Path& file, const Cancel& cancel) const;
+  Result<> start_here(bool after_setup, const Cancel& cancel);
+  // Gives what its user must know of the patch, or nothing.
+  Result<std::string> write_patch(const Path& file, const Cancel& cancel) const;
 
  private:
   Result<std::string> git(std::vector<std::string> words, const Cancel& cancel) const;
+
+  // Gives the new repositories inside, which it leaves out.
+  Result<std::vector<std::string>> stage_all(const Cancel& cancel) const;
 
   Path folder_;
   Path own_git_;  // a copy of its .git, so that nothing that a command does to that one is obeyed or hides a change
   std::string commit_;
   std::string start_;  // a commit or a tree
+  bool after_setup_ = false;
+  std::vector<std::string> of_setup_;  // the repositories that it made
 };
 
 }  // namespace adze::batch

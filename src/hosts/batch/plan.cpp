@@ -35,11 +35,12 @@ bool is_ref(const Json& value) {
   return is_words(value) && !text_of(value).contains(':') && !contains("-+", text_of(value).substr(0, 1));
 }
 
+// A version such as 3.10 would lose its last digit as a number.
 bool are_vars(const Json& value) {
   static const RE2 form("[A-Za-z_][A-Za-z0-9_-]*");
   return value.is_object() && std::ranges::all_of(members_of(value), [](const auto& var) {
            return RE2::FullMatch(var.first, form) && var.second.is_primitive() && !var.second.is_null() &&
-                  !text_of(var.second).contains('\0');
+                  !var.second.is_number_float() && !text_of(var.second).contains('\0');
          });
 }
 
@@ -56,7 +57,7 @@ constexpr auto plan_keys = std::to_array<PlanKey>({
      "a folder or a URL"},
     {"ref", is_ref, "a branch, a tag or a commit"},
     {"prompt", is_words, "a text"},
-    {"vars", are_vars, "a table of texts and numbers, with names of letters, digits, `_` and `-`"},
+    {"vars", are_vars, "a table of quoted texts and whole numbers, with names of letters, digits, `_` and `-`"},
     {"setup", is_command, "a command"},
     {"check", is_command, "a command"},
     {"verify", is_command, "a command"},

@@ -9,6 +9,13 @@
 
 namespace adze::batch {
 
+// The keys that stand for a setting.
+inline constexpr auto settings_of_keys =
+    std::to_array<std::pair<const char*, const char*>>({{"mode", "policy.mode"},
+                                                        {"model", "model.name"},
+                                                        {"check", "check.command"},
+                                                        {"allow_hosts", "sandbox.allow_hosts"}});
+
 struct Item {
   std::string id;
   Json keys;                           // with the file's defaults, the prompt filled in, and a folder's whole path

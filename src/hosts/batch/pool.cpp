@@ -1,5 +1,6 @@
 #include "hosts/batch/pool.hpp"
 
+#include "base/bytes.hpp"
 #include "hosts/batch/shared_number.hpp"
 #include "hosts/commands/command.hpp"
 #include "os/disk.hpp"
@@ -32,6 +33,18 @@ Result<> run_one(const Work& work, std::size_t index, const Cancel& cancel) {
              : work.finish(item, folder, fmt::format("Its process ended with {}. {}", ran.exit_code, trim(ran.err)));
 }
 
+// A second run on the same folder waits for the item, and does not pay for it again.
+Result<> run_claimed(const Work& work, std::size_t index, const Cancel& cancel) {
+  const Item& item = *work.items[index];
+  const Path place = std::filesystem::weakly_canonical(work.results->folder() / item.id);
+  const Path file = os::cache_folder() / "batch" / ("claim-" + content_hash(place.native()));
+  // Without the lock, an item is at worst done twice.
+  const auto claim = os::lock_file(file, cancel, std::chrono::years(1));
+  Result<> outcome = work.results->is_done(item) || cancel.stop_requested() ? Result<>() : run_one(work, index, cancel);
+  if (claim) os::remove_file(file);
+  return outcome;
+}
+
 // That of the virtual environment which holds this program, if there is one.
 std::string python_for_ray() {
   const Path beside = os::own_program().parent_path() / "python3";
@@ -49,7 +62,7 @@ Result<> run_here(const Work& work, const Cancel& cancel) {
   for (Result<>& outcome : outcomes) {
     threads.emplace_back([&] {
       for (std::size_t index = next++; index < work.items.size() && !scope.token().stop_requested(); index = next++) {
-        outcome = run_one(work, index, scope.token());
+        outcome = run_claimed(work, index, scope.token());
         if (!outcome) scope.cancel();
       }
     });

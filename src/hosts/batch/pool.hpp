@@ -4,6 +4,7 @@
 #include <span>
 
 #include "hosts/batch/plan.hpp"
+#include "hosts/batch/results.hpp"
 
 namespace adze::batch {
 
@@ -13,6 +14,7 @@ struct Work {
   std::vector<std::string> flags;  // for each unit
   std::size_t jobs = 0;            // 0 leaves it to Ray
   std::optional<double> budget;
+  const Results* results = nullptr;
   Path staging;  // on the disk of the results
   // Gets each folder that a unit has filled, and its last words if it left no result there. Any thread may call it, and
   // an error ends the run.

@@ -67,7 +67,8 @@ Result<int> push_patches(std::span<const Item* const> items, const Results& resu
                          Console& console) {
   const Cancel cancel = console.cancel();
   const std::string branch = invocation.value("branch");
-  if (branch.starts_with('-') || !ask_git("/", {"check-ref-format", "refs/heads/" + branch}, cancel)) {
+  if (branch.starts_with('-') || branch == "HEAD" ||
+      !ask_git("/", {"check-ref-format", "refs/heads/" + branch}, cancel)) {
     return fail(Code::invalid_arguments, "--branch needs a name that git takes for a branch.");
   }
   std::map<std::string, std::vector<const Item*>> by_repo;

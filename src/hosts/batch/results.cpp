@@ -21,10 +21,16 @@ Json Results::of(const Item& item) const {
   return stands ? result : Json{{"id", item.id}, {"status", "pending"}};
 }
 
+bool Results::is_done(const Item& item) const {
+  const Json status = at(of(item), "status");
+  return status != "pending" && status != "error";
+}
+
 Result<> Results::check_place(const Item& item) const {
   const Path place = folder_ / item.id;
   const auto is_ours = [](const Path& file) {
-    return file.filename() == "result.json" || file.filename() == "change.patch" || file.filename() == "events.jsonl";
+    return std::ranges::count(split("result.json change.patch events.jsonl .DS_Store", ' '), file.filename().native()) >
+           0;
   };
   if (!os::exists(place) || (os::is_folder(place) && std::ranges::all_of(os::list_folder(place), is_ours))) return {};
   return fail(Code::invalid_arguments, "{} holds other files than a result's. Move them, or choose another --out.",

@@ -23,6 +23,8 @@ class Results {
   Path patch_of(const Item& item) const { return folder_ / item.id / "change.patch"; }
   // Its status is `pending` where there is none for the item as it is defined now.
   Json of(const Item& item) const;
+  // Whether a run skips it.
+  bool is_done(const Item& item) const;
   // Fails where the item's result would replace something that is no result.
   Result<> check_place(const Item& item) const;
   // Moves a finished folder into its place. An earlier result goes to its side.

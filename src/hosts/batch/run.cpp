@@ -33,9 +33,10 @@ Json order_for(const Item& item, const Invocation& invocation) {
     return std::ranges::any_of(invocation.options.overrides, [&](const auto& each) { return each.first == setting; });
   };
   for (const std::string& key : item.inherited) {
-    const bool has_flag =
-        key == "mode" ? is_overridden("policy.mode") : key != "max_cost" && invocation.has(replace_all(key, "_", "-"));
-    if (has_flag) keys.erase(key);
+    const auto is_its_setting = [&](const auto& row) { return key == row.first && is_overridden(row.second); };
+    if (std::ranges::any_of(settings_of_keys, is_its_setting) ||
+        (key != "mode" && key != "max_cost" && invocation.has(replace_all(key, "_", "-"))))
+      keys.erase(key);
   }
   return {{"keys", std::move(keys)}, {"definition", item.definition}};
 }
@@ -100,13 +101,15 @@ Result<> carry_out(Work work, const Results& results, const Invocation& invocati
   Progress progress(work.items.size(), invocation, console);
   work.staging = staging.path();
   work.order_of = [&](const Item& item) { return order_for(item, invocation); };
+  work.results = &results;
   work.finish = [&](const Item& item, const Path& folder, std::string_view last_words) -> Result<> {
     if (!os::exists(folder / "result.json")) {
       Json result = blank_result(item.id, item.definition);
       result["reason"] = result["text"] = last_words;
       TRY(os::replace_file(folder / "result.json", dump(result, 2) + '\n'));
     }
-    TRY(results.publish(item, folder));
+    // A run on another machine may have been faster.
+    if (!results.is_done(item)) TRY(results.publish(item, folder));
     return progress.add(item, results.of(item));
   };
   return invocation.has("ray") ? run_on_ray(work, invocation.value("ray"), console.cancel())
@@ -122,8 +125,7 @@ Result<Totals> run_items(std::span<const Item* const> items, const Results& resu
     return fail(Code::invalid_arguments, "--jobs takes a whole number from 1 to 256.");
   std::vector<const Item*> left;
   for (const Item* item : items) {
-    const Json status = at(results.of(*item), "status");
-    if (status != "pending" && status != "error") continue;
+    if (results.is_done(*item)) continue;
     TRY(results.check_place(*item));
     left.push_back(item);
   }
