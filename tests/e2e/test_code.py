@@ -197,3 +197,25 @@ def test_real_servers(adze, server):
     tools("read_file", path=main)
     assert lines(tools("edit_file", path=main, old="(1)", new='("one")')) == [(main, 2)]
     assert lines(tools("edit_file", path=main, old='("one")', new="(2)")) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ('a: 1\nb: "2\n', 2),
+        ("a: 1\nb 2\n", 2),
+        ("a: 'it\nb: 2", 2),
+        ("a:\nb: {c, d}\n? e\n", None),
+        ("a: |\n  x\nb:\n  - ~\n  -\n...\n", None),
+    ],
+)
+def test_yaml_that_a_lenient_parser_would_take(adze, text, line):
+    tools = adze.pipe(*PATIENT)
+    tools("write_file", path="a.yaml", content="x: 0\n")
+    result = tools("edit_file", path="a.yaml", old="x: 0\n", new=text)
+    assert [each["line"] for each in result["data"].get("diagnostics", [])] == ([line] if line else [])
+
+
+def test_a_file_that_is_too_large_for_the_server_is_not_called_clean(adze):
+    serve(adze, "push")
+    assert "diagnostics" not in adze.pipe(*PATIENT)("write_file", path="a.my", content="wrong\n" * 800_000)["data"]

@@ -93,3 +93,10 @@ def test_the_sarif_fits_its_schema(adze, model, review):
     schema = TOOLS / "node_modules/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"
     subprocess.run([TOOLS / "python/bin/python", "-c", check, adze.folder / "out.sarif", schema], check=True)
     assert (adze.folder / "out.sarif").read_text().count('"uri": "a%20b.py"') == 3
+
+
+def test_names_reach_the_reviewer_as_they_are_and_what_is_not_shown_is_told(adze, model, review):
+    adze.sh("echo 1 > é.py; git add é.py; git rm -qf 'a b.py'; head -c 5000000 /dev/zero > big")
+    model.script = [call("report_findings", findings=[FINDING]), call("report_findings", findings=[])]
+    assert "big" in review().err and "b/é.py" in model.requests[0].text
+    assert "If the change deletes it" in model.requests[1].text

@@ -16,9 +16,10 @@ Result<std::string> commit_named(const Path& root, const std::string& name, cons
   return id ? id : fail(Code::invalid_arguments, "`{}` names no commit.", excerpt(name, 100));
 }
 
-std::string new_file_diff(const Workspace& workspace, const std::string& name) {
+std::string new_file_diff(const Workspace& workspace, const std::string& name, Changes& changes) {
   const auto file = workspace.folder().open_to_read(name);
   const auto bytes = file ? os::read_all(file->get(), std::size_t{4} << 20) : cancelled();
+  if (!bytes) changes.not_shown.push_back(name);
   const TextFile text = decode_text(bytes.value_or(""));
   const std::string lines = bytes && !text.is_binary()
                                 ? unified_diff("", text.text, name, SIZE_MAX)
@@ -46,8 +47,16 @@ Result<Changes> changes_of(const Workspace& workspace, const Subject& subject, c
     return fail(Code::failed, "The commit's parent is missing. A shallow clone needs more of its history.");
   if (!from) from = ask_git(root, {"hash-object", "-t", "tree", "--stdin"}, cancel);
 
-  std::vector<std::string> words = {"diff",       "--no-ext-diff",   "--no-textconv",   "--no-color",
-                                    "--relative", "--src-prefix=a/", "--dst-prefix=b/", TRY(std::move(from))};
+  std::vector<std::string> words = {"-c",
+                                    "core.quotePath=false",
+                                    "diff",
+                                    "--no-ext-diff",
+                                    "--no-textconv",
+                                    "--no-color",
+                                    "--relative",
+                                    "--src-prefix=a/",
+                                    "--dst-prefix=b/",
+                                    TRY(std::move(from))};
   if (!changes.commit.empty()) words.push_back(changes.commit);
   const auto run = [&](std::vector<std::string> more) {
     more.insert(more.begin(), words.begin(), words.end());
@@ -67,7 +76,7 @@ Result<Changes> changes_of(const Workspace& workspace, const Subject& subject, c
   for (const std::string_view name : split(untracked, '\0')) {
     if (!name.empty())
       workspace.is_hidden(name) ? (void)changes.left_out.emplace_back(name)
-                                : (void)(changes.diff += new_file_diff(workspace, std::string(name)));
+                                : (void)(changes.diff += new_file_diff(workspace, std::string(name), changes));
     if (changes.diff.size() > max_message_bytes)
       return fail(Code::too_large, "The changes are larger than {}.", byte_size(max_message_bytes));
   }

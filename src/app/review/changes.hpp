@@ -13,8 +13,9 @@ struct Subject {
 
 struct Changes {
   std::string diff;
-  std::string commit;                 // in full, where one is reviewed
-  std::vector<std::string> left_out;  // files that the model may not read
+  std::string commit;                  // in full, where one is reviewed
+  std::vector<std::string> left_out;   // files that the model may not read
+  std::vector<std::string> not_shown;  // new files that are too large, or no regular files
 };
 
 Result<Changes> changes_of(const Workspace& workspace, const Subject& subject, const Cancel& cancel);

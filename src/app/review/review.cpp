@@ -47,6 +47,14 @@ class Report final : public Extension {
   Result<> check_place(Finding& finding, const Cancel& cancel) const {
     const ResolvedPath path = TRY(folders_.resolve(finding.path, Access::read));
     finding.path = path.name();
+    const bool is_there =
+        commit_.empty()
+            ? os::exists(path.absolute())
+            : run_git({folders_.main().root(), {"cat-file", "-e", commit_ + ":./" + finding.path}}, cancel).has_value();
+    if (!is_there)
+      return fail(Code::not_found,
+                  "{} does not exist. If the change deletes it, keep the finding, and give a place that used it.",
+                  path.shown());
     const std::string bytes =
         commit_.empty()
             ? TRY(take_snapshot(TRY(open_file(path)))).bytes
@@ -122,6 +130,9 @@ Result<std::optional<std::vector<Finding>>> carry_out(const Order& order, Option
   if (!changes.left_out.empty())
     first->notify("These are not reviewed, since the model may not read them: " +
                   excerpt(join(changes.left_out, ", "), 1000));
+  if (!changes.not_shown.empty())
+    first->notify("These new files are only named to the reviewer, since they are over 4 MiB or cannot be read: " +
+                  excerpt(join(changes.not_shown, ", "), 1000));
   if (changes.diff.empty()) return std::nullopt;
   first->hide_keys(changes.diff);
 

@@ -54,6 +54,12 @@ std::string hover_text(const Json& contents) {
   return text;
 }
 
+// Of `tea.brew`, the last name is meant.
+std::string name_in(const Json& value, const char* key = "symbol") {
+  const std::string_view symbol = trim(text_at(value, key));
+  return std::string(symbol.substr(symbol.find_last_of(".:>") + 1));
+}
+
 // One of the commonest kind that has a server.
 Result<ResolvedPath> typical_file(Servers& servers, const Cancel& cancel) {
   const Workspace& workspace = servers.folders().main();
@@ -74,6 +80,7 @@ Result<ResolvedPath> typical_file(Servers& servers, const Cancel& cancel) {
 Result<ToolResult> ask_server(Servers& servers, std::optional<ResolvedPath> file, const Json& arguments,
                               const Cancel& cancel) {
   const std::string& action = text_at(arguments, "action");
+  const bool by_name = action == "symbols" || !file;
   if (!file) file = TRY(typical_file(servers, cancel));
   const Inquiry inquiry = TRY(Inquiry::about(servers, *file, cancel));
   if (action == "diagnostics") {
@@ -82,25 +89,23 @@ Result<ToolResult> ask_server(Servers& servers, std::optional<ResolvedPath> file
     add_problems(result, {{file->name(), errors}}, most_locations);
     return result;
   }
-  if (action == "symbols") {
+  if (by_name) {
     TRY(inquiry.await_index());
-    return locations_in(servers.folders(),
-                        TRY(inquiry.ask("workspace/symbol", {{"query", text_at(arguments, "symbol")}})));
+    Json::array_t found = list_of(TRY(inquiry.ask("workspace/symbol", {{"query", text_at(arguments, "symbol")}})));
+    // A server also gives names that are only like it.
+    std::erase_if(
+        found, [&](const Json& each) { return action == "definition" && name_in(each, "name") != name_in(arguments); });
+    return locations_in(servers.folders(), found);
   }
-  Json params = TRY(inquiry.place_in(arguments));
+  std::vector<Json> places = TRY(inquiry.places_in(arguments));
+  Json params = Json::object();
   if (action == "references") params["context"] = {{"includeDeclaration", true}};
   // An answer about one place is worth having before the index is whole.
   TRY(action == "references" ? inquiry.await_index() : inquiry.await_start());
-  const Json answer = TRY(inquiry.ask("textDocument/" + action, params));
+  const Json answer = TRY(inquiry.ask_at("textDocument/" + action, std::move(places), params));
   if (action != "hover") return locations_in(servers.folders(), answer);
   const std::string text(trim(hover_text(at(answer, "contents"))));
   return ToolResult{.text = text.empty() ? "The server knows nothing of it." : text};
-}
-
-// Of `tea.brew`, the last name is meant.
-std::string name_in(const Json& arguments) {
-  const std::string_view symbol = trim(text_at(arguments, "symbol"));
-  return std::string(symbol.substr(symbol.find_last_of(".:>") + 1));
 }
 
 // A server sees no use in a file outside its project, in code that is switched off, or in a string.
@@ -124,7 +129,7 @@ Prepared telling_what_is_left(Prepared rename, std::shared_ptr<const Tool> grep,
   return rename;
 }
 
-Result<ToolResult> ask_ctags(const Tool& grep, const Json& arguments, CallContext& call) {
+Result<ToolResult> ask_ctags(const Tool& grep, const Json& arguments, std::string_view why, CallContext& call) {
   const std::string name = name_in(arguments);
   const bool exact = text_at(arguments, "action") == "definition";
   const Json search = {{"pattern", exact ? fmt::format("^\\Q{}\\E$", name) : name},
@@ -134,7 +139,7 @@ Result<ToolResult> ask_ctags(const Tool& grep, const Json& arguments, CallContex
   ToolResult result = TRY(TRY(grep.prepare(search, call)).run(call));
   result.data = {{"locations", at(result.data, "matches")}};
   if (result.data["locations"].empty()) result.text = "Nothing was found.";
-  result.text += "\n[There is no language server, so Universal Ctags looked by name alone.]";
+  result.text += fmt::format("\n[{}, so Universal Ctags looked by name alone.]", why);
   return result;
 }
 
@@ -159,11 +164,13 @@ Result<Prepared> prepare_code(const std::shared_ptr<Servers>& servers, const std
   if (file) note_use(prepared.effects, *file, Access::read);
   if (file && by_name && os::is_folder(file->absolute())) file.reset();
   prepared.run = [servers, grep, file, arguments, by_name](CallContext& call) {
-    Json asked = arguments;
-    if (!file) asked["action"] = "symbols";
-    auto answer = ask_server(*servers, file, asked, call.cancel());
-    return !answer && answer.error().code == Code::unavailable && by_name ? ask_ctags(*grep, arguments, call)
-                                                                          : std::move(answer);
+    auto answer = ask_server(*servers, file, arguments, call.cancel());
+    if (!answer && answer.error().code == Code::unavailable && by_name)
+      return ask_ctags(*grep, arguments, "There is no language server", call);
+    // One server knows one language in one project, and the workspace may have more.
+    if (!answer || file || !list_at(answer->data, "locations").empty()) return answer;
+    auto others = ask_ctags(*grep, arguments, "The language server found nothing", call);
+    return others && !list_at(others->data, "locations").empty() ? others : answer;
   };
   return prepared;
 }

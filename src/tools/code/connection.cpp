@@ -130,6 +130,15 @@ void Connection::hear(const rpc::Message& notice) {
   changed_.notify_all();
 }
 
+void Connection::note_answer(bool came) {
+  Lock lock(mutex_);
+  // One that says that it is at work may take its time.
+  silences_ = came || !works_.empty() ? 0 : silences_ + 1;
+  if (silences_ < 2) return;
+  lock.unlock();
+  give_up({Code::timeout, "It left two questions in a row unanswered."});
+}
+
 void Connection::notify(std::string_view method, const Json& params) {
   if (const auto sent = link_->send(rpc::notification_text(method, params)); !sent) peer_.close(sent.error());
 }
@@ -172,8 +181,9 @@ void Connection::show(const std::string& name, std::optional<std::string> text, 
     documents_.erase(found);
     return notify("textDocument/didClose", {{"textDocument", about}});
   }
-  // After a mere change, clangd would first report by the headers as they were.
-  const bool reopens = is_open && !answers_pulls_ && found->second.others_changed;
+  // After a mere change, clangd would first report by the headers as they were. Without versions, the empty report
+  // that follows a close could not be told from the answer.
+  const bool reopens = is_open && !answers_pulls_ && names_versions_ && found->second.others_changed;
   if (reopens) notify("textDocument/didClose", {{"textDocument", about}});
   about["version"] = clock_;
   if (is_open && !reopens) {

@@ -31,6 +31,8 @@ class Connection {
   std::optional<Error> closed() const { return peer_.closed(); }
   // For one that hangs, so that it is started anew.
   void give_up(const Error& why) { peer_.close(why); }
+  // Gives up on a server that stays silent, so that it is started anew.
+  void note_answer(bool came);
   // Tells the server all that has changed, and opens the files of `texts`. Gives the names of the changed files.
   Result<std::set<std::string>> catch_up(const Texts& texts, const Cancel& cancel);
   std::vector<std::string> open_files() const;
@@ -74,6 +76,7 @@ class Connection {
   std::condition_variable_any changed_;
   std::map<Path, Document> documents_ GUARDED_BY(mutex_);
   bool names_versions_ GUARDED_BY(mutex_) = false;
+  int silences_ GUARDED_BY(mutex_) = 0;
   std::int64_t clock_ GUARDED_BY(mutex_) = 0;  // rises with each change that is sent, and gives the versions
   std::int64_t uses_ GUARDED_BY(mutex_) = 0;
   std::set<std::string> works_ GUARDED_BY(mutex_);  // whose progress has not ended

@@ -17,28 +17,58 @@ struct YamlEvents final : YAML::EventHandler {
   using Text = const std::string&;
   void OnDocumentStart(Mark /*mark*/) override {}
   void OnDocumentEnd() override {}
-  void OnNull(Mark /*mark*/, YAML::anchor_t /*anchor*/) override {}
-  void OnAlias(Mark /*mark*/, YAML::anchor_t /*anchor*/) override {}
-  void OnScalar(Mark /*mark*/, Text /*tag*/, YAML::anchor_t /*anchor*/, Text /*value*/) override {}
-  void OnSequenceStart(Mark /*mark*/, Text /*tag*/, YAML::anchor_t /*anchor*/,
-                       YAML::EmitterStyle::value /*style*/) override {}
-  void OnSequenceEnd() override {}
-  void OnMapStart(Mark /*mark*/, Text /*tag*/, YAML::anchor_t /*anchor*/,
-                  YAML::EmitterStyle::value /*style*/) override {}
-  void OnMapEnd() override {}
+  void OnNull(Mark mark, YAML::anchor_t /*anchor*/) override {
+    if (!open.empty() && open.back().is_block_map && open.back().nodes % 2 == 1) lone_keys.push_back(last_line);
+    add_node(mark);
+  }
+  void OnAlias(Mark mark, YAML::anchor_t /*anchor*/) override { add_node(mark); }
+  void OnScalar(Mark mark, Text /*tag*/, YAML::anchor_t /*anchor*/, Text /*value*/) override { add_node(mark); }
+  void OnSequenceStart(Mark mark, Text /*tag*/, YAML::anchor_t /*anchor*/,
+                       YAML::EmitterStyle::value /*style*/) override {
+    add_node(mark);
+    open.emplace_back();
+  }
+  void OnSequenceEnd() override { open.pop_back(); }
+  void OnMapStart(Mark mark, Text /*tag*/, YAML::anchor_t /*anchor*/, YAML::EmitterStyle::value style) override {
+    add_node(mark);
+    open.push_back({style == YAML::EmitterStyle::Block});
+  }
+  void OnMapEnd() override { open.pop_back(); }
+
+  void add_node(Mark mark) {
+    if (!open.empty()) ++open.back().nodes;
+    last_line = static_cast<std::size_t>(mark.line);
+  }
+
+  struct Collection {
+    bool is_block_map = false;
+    std::size_t nodes = 0;
+  };
+  std::vector<Collection> open;
+  std::size_t last_line = 0;
+  std::vector<std::size_t> lone_keys;  // the lines, from 0, of keys without a value
 };
 
+// The parser lets a quote run to the end of the text, and takes a line without a colon for a key.
 std::optional<Problem> yaml_error(const std::string& text) {
-  std::istringstream stream(text);
+  const std::vector<std::string_view> lines = split_lines(text);
+  std::istringstream stream(text + "\n---\n");
   YamlEvents events;
   try {
     // On a stray comma, the parser gives empty documents without end.
     YAML::Parser parser(stream);
     for (std::size_t left = text.size(); left > 0 && parser.HandleNextDocument(events);) --left;
-    return std::nullopt;
   } catch (const YAML::Exception& error) {
-    return Problem{static_cast<std::size_t>(std::max(error.mark.line, 0) + 1), "It is not valid YAML: " + error.msg};
+    const auto line = static_cast<std::size_t>(std::max(error.mark.line, 0) + 1);
+    const bool is_open = line > lines.size() && error.msg == YAML::ErrorMsg::DOC_IN_SCALAR;
+    return Problem{std::clamp<std::size_t>(line, 1, std::max<std::size_t>(lines.size(), 1)),
+                   "It is not valid YAML: " + (is_open ? "a quote is never closed" : error.msg)};
   }
+  for (const std::size_t line : events.lone_keys) {
+    if (line < lines.size() && lines[line].find_first_of(":?") == std::string_view::npos && !text.contains("? "))
+      return Problem{line + 1, "It is not valid YAML: a key has no colon"};
+  }
+  return std::nullopt;
 }
 
 }  // namespace

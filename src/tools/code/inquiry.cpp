@@ -13,25 +13,31 @@ bool is_word_byte(char byte) {
   return std::isalnum(static_cast<unsigned char>(byte)) != 0 || byte == '_' || (byte & 0x80) != 0;
 }
 
-// The first whole word that stands outside quotes, or else the first.
-std::size_t find_word(std::string_view line, std::string_view word) {
-  std::size_t first = std::string_view::npos;
-  for (std::size_t at = line.find(word); at != std::string_view::npos; at = line.find(word, at + 1)) {
+// Where it stands as a whole word; those outside quotes come first.
+std::vector<std::size_t> find_word(std::string_view line, std::string_view word) {
+  constexpr std::size_t most = 4;
+  std::vector<std::size_t> plain;
+  std::vector<std::size_t> quoted;
+  for (std::size_t at = line.find(word); at != std::string_view::npos && plain.size() < most;
+       at = line.find(word, at + 1)) {
     if ((at > 0 && is_word_byte(line[at - 1]) && is_word_byte(word.front())) ||
         (at + word.size() < line.size() && is_word_byte(line[at + word.size()]) && is_word_byte(word.back())))
       continue;
     const std::string_view before = line.substr(0, at);
-    if (std::ranges::count(before, '"') % 2 == 0 && std::ranges::count(before, '\'') % 2 == 0) return at;
-    first = std::min(first, at);
+    (std::ranges::count(before, '"') % 2 == 0 && std::ranges::count(before, '\'') % 2 == 0 ? plain : quoted)
+        .push_back(at);
     if (at > 10'000) break;
   }
-  return first;
+  plain.insert(plain.end(), quoted.begin(), quoted.end());
+  plain.resize(std::min(plain.size(), most));
+  return plain;
 }
 
 }  // namespace
 
 template <class T>
 Result<T> Inquiry::named(Result<T> answer) const {
+  if constexpr (!std::is_void_v<T>) connection_->note_answer(answer || answer.error().code != Code::timeout);
   if (!answer && answer.error().code != Code::cancelled) answer.error().message.insert(0, server_ + ": ");
   return answer;
 }
@@ -50,21 +56,24 @@ Result<Inquiry> Inquiry::about(Servers& servers, const ResolvedPath& file, const
   }
 }
 
-Result<Json> Inquiry::place_in(const Json& arguments) const {
+Result<std::vector<Json>> Inquiry::places_in(const Json& arguments) const {
   const std::string_view symbol = trim(text_at(arguments, "symbol"));
   if (symbol.empty()) return fail(Code::invalid_arguments, "`symbol` is required, as it is written on that line.");
   const std::vector<std::string_view> lines = split_lines(text_);
   const auto wanted = static_cast<std::size_t>(integer_at(arguments, "line"));
+  const Positions positions(text_);
   std::vector<std::string> others;
   for (std::size_t number = 1; number <= lines.size(); ++number) {
-    const std::size_t column = find_word(lines[number - 1], symbol);
-    if (column == std::string_view::npos) continue;
-    // Of `tea.brew`, the last name is meant.
-    const std::size_t offset = lines[number - 1].data() - text_.data() + column +
-                               (symbol.substr(0, symbol.size() - 1).find_last_of(".:>") + 1);
-    if (wanted == 0 || wanted == number)
-      return Json{{"textDocument", {{"uri", uri_of(file_.absolute())}}},
-                  {"position", Positions(text_).position_of(offset)}};
+    std::vector<Json> places;
+    for (const std::size_t column : find_word(lines[number - 1], symbol)) {
+      // Of `tea.brew`, the last name is meant.
+      const std::size_t offset = lines[number - 1].data() - text_.data() + column +
+                                 (symbol.substr(0, symbol.size() - 1).find_last_of(".:>") + 1);
+      places.push_back(
+          {{"textDocument", {{"uri", uri_of(file_.absolute())}}}, {"position", positions.position_of(offset)}});
+    }
+    if (places.empty()) continue;
+    if (wanted == 0 || wanted == number) return places;
     if (others.size() < 10) others.push_back(std::to_string(number));
   }
   if (others.empty()) return fail(Code::no_match, "{} has no `{}`.", file_.shown(), excerpt(symbol, 100));
@@ -88,6 +97,16 @@ Result<> Inquiry::await_index() const {
 
 Result<Json> Inquiry::ask(std::string_view method, const Json& params) const {
   return named(connection_->request(method, params, after(longest_answer), cancel_));
+}
+
+Result<Json> Inquiry::ask_at(std::string_view method, std::vector<Json> places, const Json& more) const {
+  Result<Json> answer;
+  for (Json& place : places) {
+    place.update(more);
+    answer = ask(method, place);
+    if (answer ? !answer->empty() : answer.error().code != Code::failed) break;
+  }
+  return answer;
 }
 
 Result<FileErrors> Inquiry::errors() const {

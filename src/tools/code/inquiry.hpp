@@ -12,13 +12,16 @@ class Inquiry {
 
   Connection& connection() const { return *connection_; }
   const std::string& text() const { return text_; }
-  // `textDocument` and `position` for the `line` and the `symbol` in a call's arguments.
-  Result<Json> place_in(const Json& arguments) const;
+  // `textDocument` and `position` for the `line` and the `symbol` in a call's arguments: one for each time that it
+  // stands on that line, the likeliest first.
+  Result<std::vector<Json>> places_in(const Json& arguments) const;
   // Gives the server a moment to load the project.
   Result<> await_start() const;
   // For an answer that must cover the whole project.
   Result<> await_index() const;
   Result<Json> ask(std::string_view method, const Json& params) const;
+  // Adds `more` to each place in turn. Gives the first answer that is not empty, or else the last.
+  Result<Json> ask_at(std::string_view method, std::vector<Json> places, const Json& more) const;
   Result<FileErrors> errors() const;
 
  private:

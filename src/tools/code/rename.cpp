@@ -39,10 +39,10 @@ Result<std::map<std::string, FileEdits>> edits_by_file(const FolderSet& folders,
 Result<Drafts> draft_rename(Servers& servers, const ResolvedPath& file, const Json& arguments,
                             std::vector<ResolvedPath>& paths, const Cancel& cancel) {
   const Inquiry inquiry = TRY(Inquiry::about(servers, file, cancel));
-  Json params = TRY(inquiry.place_in(arguments));
-  params["newName"] = text_at(arguments, "newName");
+  const std::vector<Json> uses = TRY(inquiry.places_in(arguments));
+  const Json params = {{"newName", text_at(arguments, "newName")}};
   TRY(inquiry.await_index());
-  auto files = TRY(edits_by_file(servers.folders(), TRY(inquiry.ask("textDocument/rename", params))));
+  auto files = TRY(edits_by_file(servers.folders(), TRY(inquiry.ask_at("textDocument/rename", uses, params))));
 
   // A server may count a byte-order mark, or know an older state from its index. So it is shown the very texts that its
   // edits will be applied to, and asked again.
@@ -50,7 +50,7 @@ Result<Drafts> draft_rename(Servers& servers, const ResolvedPath& file, const Js
   for (const auto& [name, edited] : files) texts[name] = source_of(edited.path);
   if (files.size() > 1) {
     TRY(inquiry.connection().catch_up(texts, cancel));
-    files = TRY(edits_by_file(servers.folders(), TRY(inquiry.ask("textDocument/rename", params))));
+    files = TRY(edits_by_file(servers.folders(), TRY(inquiry.ask_at("textDocument/rename", uses, params))));
   }
 
   paths.clear();

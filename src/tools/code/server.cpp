@@ -113,7 +113,9 @@ Result<ErrorsByFile> Server::compare(const Connection::Texts& before, std::span<
   ErrorsByFile fresh;
   for (const auto& [name, earlier] : baseline_) {
     auto errors = earlier ? errors_of(name, overtaken) : fail(Code::timeout, "Its earlier errors are not known.");
-    if (!errors && before.contains(name) && now.at(name)) return std::unexpected(errors.error());
+    // A file that is too large for the server is not clean.
+    if (!errors && before.contains(name) && (now.at(name) || os::exists(folders_.locate(name).absolute())))
+      return std::unexpected(errors.error());
     if (!errors) continue;
     errors->problems = new_problems(*earlier, *errors);
     if (!errors->problems.empty()) fresh[name] = std::move(*errors);

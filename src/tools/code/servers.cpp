@@ -78,6 +78,9 @@ Result<Server*> Servers::server_for(const ResolvedPath& file, const Cancel& canc
       lock.lock();
       if (!program && program.error().code == Code::denied && told_.insert(spec.name).second)
         setup_.notify(fmt::format("The language server {}.", program.error().message));
+      if (program && servers_.size() >= most_servers && told_.insert("").second)
+        setup_.notify(fmt::format("{} language servers are running, so the files of further projects are not checked.",
+                                  most_servers));
       if (!program || servers_.size() >= most_servers) {
         reasons.push_back(program ? fmt::format("{} servers are running already", most_servers)
                                   : program.error().message);

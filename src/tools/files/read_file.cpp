@@ -33,11 +33,17 @@ class Reading {
     const std::string& mode = text_at(arguments, "mode");
     const std::string& query = text_at(arguments, "query");
 
-    std::string start(16, '\0');
+    std::string start(1024, '\0');
     start.resize(TRY(os::read_at(file_.fd.get(), start, 0)));
     if (!image_type(start).empty()) return image();
-    if (start.starts_with("%PDF-"))
-      return show_pdf(TRY(whole_file(max_pdf_bytes, "a PDF")).bytes, text_at(arguments, "pages"), cancel_);
+    // Readers allow other bytes before the header.
+    if (start.starts_with("%PDF-") || (start.contains("%PDF-") && ascii_lower(path_).ends_with(".pdf"))) {
+      ToolResult pages =
+          TRY(show_pdf(TRY(whole_file(max_pdf_bytes, "a PDF")).bytes, text_at(arguments, "pages"), cancel_));
+      if (!query.empty() || number("offset", 0) > 1)
+        pages.text += "\n[A PDF is read by `pages`; `query` and `offset` do nothing.]";
+      return pages;
+    }
     if (mode == "diff") return changes();
     const bool wants_lines = number("offset", 0) != 0 || arguments.contains("limit") || range.first_byte > 0 ||
                              !query.empty() || mode == "outline";
