@@ -208,7 +208,9 @@ std::string nearest(std::string_view word, std::span<const std::string> candidat
   word = word.substr(0, 256);
   // A name that was cut short, as `timeout` for `timeout_seconds`, is nearer than its count of edits says.
   const auto distance = [&](const std::string& candidate) {
-    const std::size_t edits = edit_distance(word, candidate);
+    // Two letters that changed places are the commonest slip.
+    const std::size_t changes = edit_distance(word, candidate);
+    const std::size_t edits = changes == 2 && std::ranges::is_permutation(word, candidate) ? 0 : changes;
     return std::pair(word.size() > 3 && candidate.starts_with(word) ? std::min<std::size_t>(edits, 2) : edits, edits);
   };
   const auto best = std::ranges::min_element(candidates, {}, distance);

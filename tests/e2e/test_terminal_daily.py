@@ -246,3 +246,63 @@ def test_an_offered_rule_that_is_a_bare_word_is_explained(tmux, model):
     tmux.await_dialog("Allow shell")
     tmux.press("a")
     tmux.shows("covers each command that only looks")
+
+
+def test_a_command_that_was_not_run_does_not_swallow_the_other_messages(adze, tmux, model):
+    model.script += [WAITING]
+    tmux.open(*model.flags, "--yolo", "go")
+    eventually((adze.work / "began").exists)
+    tmux.enter("/rename kettle")
+    tmux.enter("and the lid", "Tab")
+    tmux.escape()
+    tmux.shows("Up brings it back: /rename kettle")
+    tmux.press("Enter")
+    assert "and the lid" in sent(model, 2) and "kettle" not in sent(model, 2)
+
+
+def test_what_is_typed_after_clear_goes_to_the_new_session(adze, tmux, model):
+    model.script += [WAITING, Say("Over.")]
+    tmux.open(*model.flags, "--yolo", "about the spout")
+    eventually((adze.work / "began").exists)
+    tmux.enter("/clear")
+    tmux.enter("about the lid")
+    tmux.shows("afterwards: about the lid")
+    adze.write("go", "")
+    assert "lid" in sent(model, 3) and "spout" not in sent(model, 3)
+
+
+@pytest.mark.parametrize(("typed", "offered"), [("list @pots/", "@pots/README"), ("ping @me", "@pots/README")])
+def test_enter_takes_no_file_that_was_not_meant(adze, tmux, model, typed, offered):
+    adze.write("pots/README", "secret recipe")
+    tmux.open(*model.flags)
+    tmux.type(typed)
+    tmux.shows(offered)
+    tmux.press("Enter")
+    assert typed in sent(model) and "secret recipe" not in sent(model)
+
+
+def test_a_draft_that_up_put_aside_stays_in_the_history(tmux, model):
+    tmux.open(*model.flags)
+    tmux.enter("first")
+    tmux.idle()
+    tmux.type("precious")
+    tmux.press("Up", "C-c", "Up", "Up")
+    eventually(lambda: tmux.draft() == "precious")
+
+
+def test_the_hints_name_the_users_own_keys(adze, tmux, model):
+    adze.settings('[terminal.keys]\nqueue = "ctrl-space"\ninterrupt = "ctrl-x"')
+    model.script += [WAITING]
+    tmux.open(*model.flags, "--yolo", "go")
+    tmux.shows("Ctrl-X interrupts")
+    tmux.shows("Ctrl-Space queues")
+    tmux.enter("later", "C-Space")
+    tmux.shows("afterwards: later")
+
+
+@pytest.mark.parametrize(
+    ("words", "own"), [(["resume"], "--resume"), (["exec", "fix it"], "-p"), (["--modle"], "--model")]
+)
+def test_a_habit_or_a_slip_is_answered_with_the_right_name(adze, model, words, own):
+    run = adze.run(*model.flags, *words)
+    assert run.code == 2 and own in run.err and not model.requests

@@ -157,6 +157,18 @@ std::string flags_help(std::span<const Flag> flags) {
   return text;
 }
 
+// Out of habit, these would else go to the model as a prompt.
+Result<> refuse_other_agents_command(std::span<const std::string> words) {
+  const std::string_view lone = words.size() == 1 ? std::string_view(words[0]) : "";
+  const std::string_view own = lone == "resume"                          ? "--resume"
+                               : lone == "login" || lone == "logout"     ? "auth"
+                               : words.size() == 2 && words[0] == "exec" ? "-p PROMPT"
+                                                                         : "";
+  if (own.empty()) return {};
+  return fail(Code::invalid_arguments, "Here that is `adze {}`. To send `{}` to the model, put `--` before it.", own,
+              words[0]);
+}
+
 Result<CommandLine> parse_for(const Subcommand* likely, const std::vector<std::string>& arguments) {
   const auto end_of_flags = std::ranges::find(arguments, "--");
   CommandLine line;
@@ -165,6 +177,7 @@ Result<CommandLine> parse_for(const Subcommand* likely, const std::vector<std::s
   const bool headless = std::ranges::any_of(given, [](const auto& flag) { return flag.first.name == "print"; });
   if (!words.empty() && !headless) line.command = find_subcommand(words.front());
   if (line.command != nullptr) words.erase(words.begin());
+  if (line.command == nullptr && !headless) TRY(refuse_other_agents_command(words));
   if (end_of_flags != arguments.end()) words.insert(words.end(), end_of_flags + 1, arguments.end());
 
   for (const auto& [flag, value] : given) {

@@ -12,7 +12,6 @@
 namespace adze::terminal {
 namespace {
 
-constexpr std::string_view leaving_hint = "Press Ctrl-C again to leave";
 constexpr Millis hint_time{2000};
 constexpr Millis double_press{700};
 constexpr Millis long_turn{10'000};
@@ -81,8 +80,10 @@ void Interface::act_on(const Key& key, Clock::time_point now) {
   } else if (key.does(interrupt)) {
     const bool is_idle = !tasks_.busy() && composer_.empty();
     const bool is_second = now < std::exchange(last_idle_escape_, is_idle ? now : Clock::time_point()) + double_press;
+    if (tasks_.busy() && composer_.empty()) composer_.set_text("");  // Vim's keys are ready for new text again
     is_idle&& is_second ? tasks_.submit("/rewind", Tasks::Send::now) : stop(false);
   } else if (key.does(cancel)) {
+    const std::string leaving_hint = fmt::format("Press {} again to leave", keymap_.label(cancel));
     requests_.quit = hint_ == leaving_hint && now < hint_until_;
     if (!tasks_.busy() && !dialogs_.front()) composer_.take();
     stop(true);
@@ -157,8 +158,8 @@ void Interface::submit(Tasks::Send send) {
   const auto runtime = conversation_.runtime();
   if (const auto slash = parse_slash(text, runtime.get()); runtime && !slash)
     return bridge_.warn(slash.error().message);
-  // An edited copy takes the place of the message that still waits.
-  if (const auto origin = composer_.origin(); origin && origin != text) tasks_.withdraw(origin);
+  // A copy takes the place of the message that still waits.
+  if (const auto origin = composer_.origin(); origin) tasks_.withdraw(origin);
   tasks_.submit(composer_.take(), send);
 }
 
@@ -174,6 +175,7 @@ void Interface::next_mode() {
   if (!runtime) return;
   const auto next = static_cast<std::size_t>(std::ranges::find(order, runtime->gate->mode()) - order.begin()) + 1;
   runtime->gate->set_mode(order[next < order.size() ? next : 0]);
+  status_command_.refresh();
 }
 
 void Interface::close_dialog(bool answered) {
@@ -273,6 +275,14 @@ void Interface::end_task(const Result<>& outcome, Clock::time_point now) {
 }
 
 void Interface::put_in_draft(std::vector<std::string> texts) {
+  // Joined to other text, a command would take that for its arguments.
+  const auto stands_alone = [&](const std::string& text) {
+    if (!text.starts_with('/') && !text.starts_with('!')) return false;
+    composer_.keep_in_history(text);
+    bridge_.warn(fmt::format("This was not run, and Up brings it back: {}", excerpt(text, 200)));
+    return true;
+  };
+  if (texts.size() > 1 || !composer_.empty()) std::erase_if(texts, stands_alone);
   if (texts.empty()) return;
   if (!composer_.empty()) texts.push_back(composer_.text());
   composer_.set_text(join(texts, "\n"));
@@ -289,7 +299,8 @@ Scene Interface::scene(Clock::time_point now) const {
           .steering = tasks_.steering(),
           .queued = tasks_.queued(),
           .standing = std::move(standing),
-          .hint = now < hint_until_ ? hint_ : ""};
+          .hint = now < hint_until_ ? std::string_view(hint_) : "",
+          .keymap = keymap_};
 }
 
 Deadline Interface::next_change(Clock::time_point now) const {

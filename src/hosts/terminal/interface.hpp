@@ -74,7 +74,7 @@ class Interface {
   std::vector<View::Folded> pickable_;
   Clock::time_point last_draft_key_;
 
-  std::string_view hint_;
+  std::string hint_;
   Deadline hint_until_;
 
   std::vector<std::string> files_;

@@ -15,7 +15,7 @@ std::optional<int> path_rank(std::string_view path, std::string_view typed) {
     if (at == std::string_view::npos) return std::nullopt;
     ++at;
   }
-  const std::string_view name = path.substr(path.rfind('/') + 1);
+  const std::string_view name = path.substr(path.rfind('/', path.size() - 2) + 1);
   if (name.starts_with(typed) || path.starts_with(typed)) return 0;
   return name.contains(typed) ? 1 : path.contains(typed) ? 2 : 3;
 }
@@ -28,9 +28,12 @@ std::vector<std::string> mentionable_files(const FolderSet& folders, const Cance
   std::vector<std::string> paths;
   for (const Workspace* folder : folders.writable()) {
     const auto visit = [&](const Feed::Update& entry) {
-      if (paths.size() < most && entry.now->is_file() && entry.now->is_searched() && is_utf8(entry.path) &&
-          !folder->is_hidden(entry.path) && !folder->is_in_inner_folder(entry.path))
-        paths.push_back(folder->name_of(entry.path));
+      if (paths.size() < most && !entry.path.empty() &&
+          (entry.now->is_file() ? entry.now->is_searched()
+                                : entry.now->is_folder() && !entry.now->is_ignored() && !entry.now->made_anew &&
+                                      !entry.now->inside_made_anew && !entry.path.starts_with('.')) &&
+          is_utf8(entry.path) && !folder->is_hidden(entry.path) && !folder->is_in_inner_folder(entry.path))
+        paths.push_back(folder->name_of(entry.path) + (entry.now->is_folder() ? "/" : ""));
     };
     (void)folder->feed().read_all(visit, cancel);  // it fails only when it is cancelled
   }
@@ -48,7 +51,7 @@ std::vector<Suggestion> suggest_paths(std::span<const std::string> paths, std::s
   std::ranges::partial_sort(found, found.begin() + count);
   std::vector<Suggestion> suggestions;
   for (const auto& [rank, size, path] : std::span(found).first(count)) {
-    suggestions.push_back({path.contains(' ') ? fmt::format("@\"{}\"", path) : fmt::format("@{}", path)});
+    suggestions.push_back({path.contains(' ') ? fmt::format("@\"{}\"", path) : fmt::format("@{}", path), "", rank > 0});
   }
   return suggestions;
 }

@@ -28,13 +28,14 @@ void StatusCommand::refresh() {
                             .folder = root,
                             .session = runtime->environment};
   thread_ = std::jthread([this, command, text = dump(input) + '\n'](const Cancel& cancel) {
-    static const RE2 style(R"(\x1B\[[0-9;]*m)");
+    static const RE2 style(R"(\x1B\[[0-9;]*[A-Za-z]|\x1B\][^\x07\x1B]*(\x07|\x1B\\))");
     const auto ran = os::run(command, {.input = text, .timeout = Millis(5000), .keep_bytes = 4096}, cancel);
-    std::string line = ran && ran->exit_code == 0
+    std::string line = ran && (ran->exit_code == 0 || (!ran->timed_out && !trim(ran->out).empty()))
                            ? ran->out
-                           : "terminal.status_command failed: " + (!ran             ? ran.error().message
-                                                                   : ran->timed_out ? "it took over 5 s"
-                                                                                    : ran->err);
+                           : "terminal.status_command failed: " +
+                                 (!ran             ? ran.error().message
+                                  : ran->timed_out ? "it took over 5 s"
+                                                   : fmt::format("exit code {}. {}", ran->exit_code, ran->err));
     line = to_utf8(line.substr(0, line.find_first_of("\r\n")));
     RE2::GlobalReplace(&line, style, "");
     bridge_.post(mail::StatusLine{std::move(line)});

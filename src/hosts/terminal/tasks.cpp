@@ -44,7 +44,12 @@ void Tasks::submit(std::string text, Send send) {
   using enum SlashCommand::When;
   const auto when = slash ? slash->command.when : between_turns;
   if (send == Send::now && (when == even_at_start || (when == any_time && runtime))) return begin(text);
-  if (send == Send::afterwards || !in_turn_ || slash || text.starts_with('!'))
+  // What is typed after `/clear` is meant for the new session.
+  const auto leaves = [&](const std::string& waiting) {
+    const auto line = parse_slash(waiting, runtime.get()).value_or(std::nullopt);
+    return line && std::ranges::count(split("clear fork resume sessions", ' '), line->command.name) > 0;
+  };
+  if (send == Send::afterwards || std::ranges::any_of(queued_, leaves) || !in_turn_ || slash || text.starts_with('!'))
     return queued_.push_back(std::move(text));
   const auto tell = [this](event::Notice notice) { bridge_.on_event({"", std::move(notice)}); };
   runtime->agent().context().inbox->post(with_attachments(

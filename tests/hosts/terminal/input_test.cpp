@@ -82,6 +82,23 @@ TEST(Vim, CountsOperatorsAndObjects) {
       {"山川 ab", "xrxw~", "x Ab"},
       {"one two", "cwsix%wxuu", "one two"},
       {"one", "otwo%.", "one\ntwo\ntwo"},
+      {"ONE TWO", "wveu", "ONE two"},
+      {"one two", "gUiwwg~l", "ONE Two"},
+      {"one two", "dwxuu\x12", "two"},
+      {"a", "3ix%2o-%", "xxxa\n-\n-"},
+      {"a\nb\nc\nd", "3J", "a b c\nd"},
+      {"a b c d e f g", "2dw3.", "f g"},
+      {"ab cd ef gh", "t ;;D", "ab cd e"},
+      {"one two", "yewvep", "one one"},
+      {"one two", "lvlohrx", "xxx two"},
+      {"a\nb\nc", "VjJ", "a b\nc"},
+      {"a\nb\n\nc", "dap", "c"},
+      {"a\n\nb\nc", "}jdip", "a\n"},
+      {"one two", "$gex", "on two"},
+      {"one", "Rxyzw%", "xyzw"},
+      {R"(a "b\"c" d)", "da\"", "a d"},
+      {"one", "l\x7fx", "ne"},
+      {"abc\ndef", "ljx", "abc\ndf"},
   };
   for (const auto& [text, keys, wanted] : cases) {
     Composer composer(PromptHistory(), [](std::string_view) { return std::vector<Suggestion>(); });

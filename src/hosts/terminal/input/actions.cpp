@@ -109,7 +109,7 @@ Actions Keymap::of(std::string_view key) const {
 
 std::string Keymap::label(Action action) const {
   const auto& keys = keys_[std::to_underlying(action)];
-  std::string name = keys.empty() ? "" : replace_all(keys.front(), "escape", "esc");
+  std::string name = keys.empty() ? "" : replace_all(replace_all(keys.front(), "escape", "esc"), " ", "space");
   for (std::size_t at = 0; at < name.size(); ++at)
     name[at] = at == 0 || name[at - 1] == '-' ? static_cast<char>(std::toupper(name[at])) : name[at];
   return name;

@@ -8,7 +8,8 @@ namespace adze::terminal {
 
 bool Composer::handle(const Key& key) {
   if (query_ && handle_search(key)) return true;
-  if (!menu_.empty() && handle_menu(key)) return true;
+  // Vim's Esc also leaves the insertion.
+  if (!menu_.empty() && handle_menu(key) && !(vim_ && key.is("escape"))) return true;
   if (!vim_) return handle_plainly(key);
   const bool was_empty = empty();
   const auto passed = vim_->handle(key, editor_);
@@ -54,18 +55,23 @@ bool Composer::handle_plainly(const Key& key) {
 bool Composer::handle_menu(const Key& key) {
   if (key.does(Action::up)) {
     chosen_ = (chosen_ + menu_.size() - 1) % menu_.size();
+    has_chosen_ = true;
   } else if (key.does(Action::down)) {
     chosen_ = (chosen_ + 1) % menu_.size();
+    has_chosen_ = true;
   } else if (key.is("escape")) {
     menu_.clear();
-  } else if (key.is("tab") || key.is("enter")) {
-    const std::string word = menu_[chosen_].text;
+  } else if (key.is("tab") || key.is("enter") || key.does(Action::send)) {
+    const Suggestion entry = menu_[chosen_];
     const std::size_t start = word_start();
-    // Enter runs a command at once, and sends a mention that was typed in full.
-    const bool sends =
-        key.is("enter") && (word[0] == '/' || editor_.text().substr(start, editor_.caret() - start) == word);
-    editor_.replace_before_caret(start, sends ? word : word + ' ');
+    const std::string typed = editor_.text().substr(start, editor_.caret() - start);
     menu_.clear();
+    // Enter runs a command at once. It sends a mention as it is, unless the user is clearly on the way to this entry.
+    const bool is_command = entry.text[0] == '/';
+    if (!key.is("tab") && !is_command && (typed == entry.text || (entry.is_loose && !has_chosen_))) return false;
+    const bool sends = !key.is("tab") && is_command;
+    editor_.replace_before_caret(start, sends || entry.text.ends_with('/') ? entry.text : entry.text + ' ');
+    if (entry.text.ends_with('/')) refresh_menu();
     return !sends;
   } else {
     return false;
@@ -127,6 +133,7 @@ void Composer::refresh_menu() {
   const bool completes = word.starts_with('@') || (word.starts_with('/') && word.size() == editor_.text().size());
   menu_ = completes && !query_ ? suggest_(word) : std::vector<Suggestion>();
   chosen_ = 0;
+  has_chosen_ = false;
 }
 
 void Composer::set_text(std::string_view text) {
@@ -139,6 +146,7 @@ void Composer::set_text(std::string_view text) {
 
 std::string Composer::take() {
   std::string draft = text();
+  if (recalled_ && !put_aside_.text().empty()) history_.add(put_aside_.whole_text());
   history_.add(draft);
   set_text("");
   return draft;

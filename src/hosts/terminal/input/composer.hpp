@@ -12,6 +12,7 @@ namespace adze::terminal {
 struct Suggestion {
   std::string text;  // takes the place of the word
   std::string about;
+  bool is_loose = false;  // its name does not start with what was typed
 };
 
 class Composer {
@@ -39,6 +40,7 @@ class Composer {
   void set_text(std::string_view text);
   // Empties the draft, and keeps it in the history.
   std::string take();
+  void keep_in_history(const std::string& text) { history_.add(text); }
   // For when `suggest` has more to say.
   void refresh_menu();
 
@@ -63,6 +65,7 @@ class Composer {
 
   std::vector<Suggestion> menu_;
   std::size_t chosen_ = 0;
+  bool has_chosen_ = false;
 
   std::optional<std::size_t> recalled_;  // the entry of the history that is shown
   Editor put_aside_;                     // the draft, meanwhile

@@ -42,9 +42,20 @@ void Editor::begin_change(bool holds) {
 void Editor::undo() {
   if (!earlier_.empty() && earlier_.back().text == text_) earlier_.pop_back();
   if (earlier_.empty()) return;
-  text_ = std::move(earlier_.back().text);
+  if (text_ != after_undo_) undone_.clear();
+  undone_.push_back({text_, caret_});
+  after_undo_ = text_ = std::move(earlier_.back().text);
   caret_ = earlier_.back().caret;
   earlier_.pop_back();
+}
+
+bool Editor::redo() {
+  if (undone_.empty() || text_ != after_undo_) return false;
+  begin_change();
+  after_undo_ = text_ = std::move(undone_.back().text);
+  caret_ = undone_.back().caret;
+  undone_.pop_back();
+  return true;
 }
 
 bool Editor::edit(const Key& key) {
@@ -184,6 +195,7 @@ void Editor::set_text(std::string_view text) {
   text_.clear();
   caret_ = 0;
   earlier_.clear();
+  undone_.clear();
   in_word_ = false;
   selection_ = {};
   if (std::ranges::none_of(folds_, [&](const Fold& fold) { return killed_.contains(fold.label); })) folds_.clear();

@@ -36,6 +36,9 @@ class Editor {
   // What changes from now on is taken back by one undo. With `holds`, no key ends that before the next call.
   void begin_change(bool holds = false);
 
+  // Takes back the last undo. False when there is none, or the text has changed since.
+  bool redo();
+
   // At most `size.rows` rows around the caret. `mark` stands before the first line.
   Frame draw(const Line& mark, Size size) const;
 
@@ -67,7 +70,9 @@ class Editor {
   std::vector<Fold> folds_;
   std::pair<std::size_t, std::size_t> selection_;
   std::vector<State> earlier_;
-  bool in_word_ = false;  // the last key typed a letter, and the next one joins its change
+  std::vector<State> undone_;
+  std::string after_undo_;  // the text for which those hold
+  bool in_word_ = false;    // the last key typed a letter, and the next one joins its change
   bool holds_change_ = false;
 };
 

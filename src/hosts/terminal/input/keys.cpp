@@ -50,6 +50,7 @@ std::optional<Key> key_for_character(std::int64_t code, int modifiers) {
   if (const auto place = code - keypad - std::ssize(keypad_types); place >= 0 && place < std::ssize(keypad_moves))
     return named_key(keypad_moves[place], modifiers);
   if ((modifiers & (with_ctrl | with_alt)) != 0 && code <= 0x10FFFF) code = on_us_keyboard(code);
+  if (code == '[' && modifiers == with_ctrl) return named_key("escape", 0);
   if (code == '\r') return named_key("enter", modifiers);
   if (code == '\t') return named_key("tab", modifiers);
   if (code == escape_byte) return named_key("escape", modifiers);
@@ -74,6 +75,8 @@ std::optional<Key> key_for_sequence(std::string_view parameters, char last) {
   };
   const int modifiers = number(1) > 0 ? static_cast<int>((number(1) - 1) & 7) : 0;
   if (parameters.find_first_of("?<=>") != std::string_view::npos) return std::nullopt;  // a report
+  constexpr std::int64_t with_super = 8;
+  if (last == 'u' && number(1) > 0 && ((number(1) - 1) & with_super) != 0) return std::nullopt;
   if (parameters.empty() && (last == 'I' || last == 'O')) return Key{Key::Kind::focus, last == 'I' ? "in" : "out"};
   // After the key come its shifted form, and its place on a US keyboard.
   const auto forms = split(parts.front(), ':');
@@ -160,7 +163,8 @@ std::size_t KeyDecoder::take_key(std::string_view bytes, std::vector<Key>& keys)
   if (bytes[0] == escape_byte) return take_escape(bytes, keys);
   const auto lead = static_cast<unsigned char>(bytes[0]);
   if (lead < 0x80) {
-    if (auto key = key_for_character(lead, 0)) keys.push_back(std::move(*key));
+    if (auto key = lead == 0 ? key_for_character(' ', with_ctrl) : key_for_character(lead, 0))
+      keys.push_back(std::move(*key));
     return 1;
   }
   const std::size_t size = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : lead >= 0xC0 ? 2 : 1;

@@ -29,10 +29,20 @@ class Vim {
     bool lines = false;
   };
 
+  struct Insertion {
+    std::size_t start = 0;
+    std::size_t count = 1;
+    bool opens_lines = false;
+    bool overwrites = false;
+  };
+
   // Nothing while it is unfinished.
   std::optional<Command> parse() const;
   std::optional<Key> carry_out(Command command, Editor& editor);
   bool change(const Command& command, Editor& editor);
+  bool change_selection(std::string_view keys, Editor& editor);
+  std::optional<Key> move_by_lines(const Command& command, Editor& editor) const;
+  void end_insertion(Editor& editor);
   std::optional<Range> range_of(const Command& command, const Editor& editor);
   Range selection(const Editor& editor) const;
   void operate(char operation, Range range, Editor& editor);
@@ -41,6 +51,7 @@ class Vim {
   void settle(Editor& editor) const;
 
   Mode mode_ = Mode::insert;
+  Insertion insertion_;
   std::string typed_;       // of the command that is under way
   std::size_t anchor_ = 0;  // of the selection
   std::string held_;        // what was last cut or copied

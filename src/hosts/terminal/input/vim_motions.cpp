@@ -64,6 +64,19 @@ std::optional<Motion> to_character(const Editor& editor, std::string_view keys, 
   return Motion{at, forward ? Motion::Kind::inclusive : Motion::Kind::exclusive};
 }
 
+std::size_t by_paragraphs(std::string_view text, std::size_t at, bool forward) {
+  if (forward) return std::min(text.find("\n\n", text.find_first_not_of('\n', at)), text.size() - 1) + 1;
+  const std::size_t before = at == 0 ? nowhere : text.find_last_not_of('\n', at - 1);
+  return before == nowhere ? 0 : text.substr(0, before).rfind("\n\n") + 1;
+}
+
+// One after a backslash does not count.
+std::size_t find_quote(std::string_view line, char quote, std::size_t from) {
+  std::size_t at = line.find(quote, from);
+  while (at != nowhere && at > 0 && line[at - 1] == '\\') at = line.find(quote, at + 1);
+  return at;
+}
+
 }  // namespace
 
 std::optional<Motion> vim_motion(const Editor& editor, std::string_view keys, std::size_t count) {
@@ -91,6 +104,18 @@ std::optional<Motion> vim_motion(const Editor& editor, std::string_view keys, st
     for (std::size_t left = key == 'k' ? times : 0; left > 0 && editor.line_start(at) > 0; --left)
       at = editor.line_start(at) - 1;
     return at == editor.caret() ? std::nullopt : std::optional(Motion{editor.line_start(at), by_lines});
+  }
+  if (key == '{' || key == '}') {
+    for (std::size_t left = times; left > 0; --left) at = by_paragraphs(text, at, key == '}');
+    return Motion{at};
+  }
+  if (keys == "ge" || keys == "gE") {
+    const Runs runs{text, keys == "gE"};
+    for (std::size_t left = times; left > 0; --left) {
+      at = runs.start(at);
+      at = editor.step_from(at > 0 && runs.kind(at - 1) == 0 ? runs.start(at - 1) : at, false);
+    }
+    return Motion{at, inclusive};
   }
   if (key == '%') {
     at = text.find_first_of("()[]{}", at);
@@ -127,6 +152,14 @@ std::optional<std::pair<std::size_t, std::size_t>> vim_object(const Editor& edit
     }
     return std::pair(line + begin, line + end);
   }
+  if (key == 'p') {
+    const std::size_t gap = text.substr(0, caret).rfind("\n\n");
+    const std::size_t end = std::min(text.find("\n\n", caret), text.size());
+    if (!around) return std::pair(gap == nowhere ? 0 : gap + 2, end);
+    // The blank lines after it, or else the one before.
+    if (end == text.size()) return std::pair(gap + 1, end);
+    return std::pair(gap == nowhere ? 0 : gap + 2, std::min(text.find_first_not_of('\n', end), text.size()) - 1);
+  }
   std::size_t open = nowhere;
   std::size_t close = nowhere;
   if (const std::size_t place = bracket_pairs.find(key); place != nowhere) {
@@ -136,13 +169,18 @@ std::optional<std::pair<std::size_t, std::size_t>> vim_object(const Editor& edit
     if (open != nowhere) close = partner(text, open + 1, opening);
   } else if (std::string_view("\"'`").contains(key)) {
     const std::string_view line = text.substr(0, editor.line_end(caret));
-    for (std::size_t from = editor.line_start(caret); (open = line.find(key, from)) != nowhere; from = close + 1) {
-      close = line.find(key, open + 1);
+    for (std::size_t from = editor.line_start(caret); (open = find_quote(line, key, from)) != nowhere;
+         from = close + 1) {
+      close = find_quote(line, key, open + 1);
       if (close >= caret) break;
     }
   }
   if (open == nowhere || close == nowhere) return std::nullopt;
-  return around ? std::pair(open, close + 1) : std::pair(open + 1, close);
+  if (!around) return std::pair(open + 1, close);
+  if (bracket_pairs.contains(key)) return std::pair(open, close + 1);
+  // As with a word, the space after the quotes goes too, or else that before.
+  const std::size_t end = std::min(text.find_first_not_of(' ', close + 1), text.size());
+  return std::pair(end > close + 1 ? open : text.substr(0, open).find_last_not_of(' ') + 1, end);
 }
 
 }  // namespace adze::terminal

@@ -1,5 +1,8 @@
 #include "hosts/terminal/screen/dialog.hpp"
 
+#include <re2/re2.h>
+#include <deque>
+
 #include "base/result.hpp"
 #include "base/text.hpp"
 #include "hosts/terminal/text/wrap.hpp"
@@ -73,14 +76,18 @@ Frame Choice::draw(Size size, bool ready) const {
 }
 
 std::vector<std::size_t> Choice::shown() const {
-  const std::string typed = spec_.searchable ? ascii_lower(free_.whole_text()) : "";
-  const auto words = split(typed, ' ');
+  const std::string typed = spec_.searchable ? free_.whole_text() : "";
+  std::deque<RE2> words;
+  for (const std::string_view word : split(typed, ' ')) {
+    if (!word.empty()) words.emplace_back("(?i)" + RE2::QuoteMeta(std::string(word)), RE2::Quiet);
+  }
   std::vector<std::size_t> indexes;
   for (std::size_t i = 0; i < entries(); ++i) {
     std::string text;
     for (const auto* texts : {&spec_.options, &spec_.remarks, &spec_.previews})
-      text += i < texts->size() ? ascii_lower((*texts)[i]) + ' ' : "";
-    if (std::ranges::all_of(words, [&](std::string_view word) { return text.contains(word); })) indexes.push_back(i);
+      text += i < texts->size() ? (*texts)[i] + ' ' : "";
+    if (std::ranges::all_of(words, [&](const RE2& word) { return RE2::PartialMatch(text, word); }))
+      indexes.push_back(i);
   }
   return indexes;
 }

@@ -24,7 +24,10 @@ Lines waiting_rows(const Scene& scene) {
 Frame input_frame(const Scene& scene, Size size) {
   if (scene.dialog == nullptr) {
     const bool steers = scene.busy && scene.busy->label.empty();
-    return scene.composer.draw({size.columns, std::max(size.rows / 2, 1)}, steers ? "Enter steers · Tab queues" : "");
+    return scene.composer.draw({size.columns, std::max(size.rows / 2, 1)},
+                               steers ? fmt::format("{} steers · {} queues", scene.keymap.label(Action::send),
+                                                    scene.keymap.label(Action::queue))
+                                      : "");
   }
   Frame draft = scene.composer.empty() ? Frame() : scene.composer.draw({size.columns, 2}, "");
   if (scene.dialog_ready) draft.cursor.reset();
@@ -99,7 +102,8 @@ Frame lay_out(const Scene& scene, Size size, Clock::time_point now) {
   // A window that gets narrower wraps the live rows, and what it then pushes off its top is in the scrollback for good.
   // So streaming text takes no more rows than would still fit at half the width.
   const int text_rows = std::max(size.rows / 2 - 5, 2);
-  Frame frame{scene.view.live(spins ? scene.busy : std::nullopt, now, text_rows)};
+  Frame frame{
+      scene.view.live(spins ? scene.busy : std::nullopt, scene.keymap.label(Action::interrupt), now, text_rows)};
   extend(frame.rows, waiting_rows(scene));
   keep_last(frame.rows, room);
   frame.add(std::move(lower));
@@ -113,7 +117,8 @@ Frame lay_out_plain(const Scene& scene) {
     frame.rows.emplace_back(fmt::format("Model {}, in {} mode.", now.model, name_of(now.mode)));
   }
   if (!scene.hint.empty()) frame.rows.emplace_back(scene.hint);
-  if (scene.busy && scene.busy->label.empty()) frame.rows.emplace_back("Working. Esc interrupts.");
+  if (scene.busy && scene.busy->label.empty())
+    frame.rows.emplace_back(fmt::format("Working. {} interrupts.", scene.keymap.label(Action::interrupt)));
   frame.add(scene.dialog != nullptr ? scene.dialog->draw(endless, true) : scene.composer.draw(endless, ""));
   // Of a menu, the one entry that Tab would take.
   if (scene.dialog == nullptr) extend(frame.rows, scene.composer.draw_menu({endless.columns, 1}));

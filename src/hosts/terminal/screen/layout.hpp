@@ -36,6 +36,7 @@ struct Scene {
   const std::deque<std::string>& queued;
   Standing standing;
   std::string_view hint;  // takes the place of the status line
+  const Keymap& keymap = Keymap::defaults();
 };
 
 // Where rows are short, what is being answered or written wins over what streams.

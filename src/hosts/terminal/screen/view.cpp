@@ -263,7 +263,8 @@ Lines View::worker_rows(Clock::time_point now) const {
   return rows;
 }
 
-Lines View::live(std::optional<Busy> busy, Clock::time_point now, int most_text_rows) const {
+Lines View::live(std::optional<Busy> busy, std::string_view interrupt_key, Clock::time_point now,
+                 int most_text_rows) const {
   Lines rows;
   std::optional<Block> above = last_;
   const auto add = [&](Block block, Lines more) {
@@ -286,7 +287,8 @@ Lines View::live(std::optional<Busy> busy, Clock::time_point now, int most_text_
                                    : !phase_.empty()    ? phase_
                                                         : std::string_view(task_);
     Line remark = running_time(busy->since, now);
-    if (width_ >= 50) remark.add(remark.empty() ? " Esc interrupts" : " · Esc interrupts", style::faint);
+    if (width_ >= 50)
+      remark.add(fmt::format("{} {} interrupts", remark.empty() ? "" : " ·", interrupt_key), style::faint);
     rows.emplace_back();
     rows.push_back(clip(spinner(now).add(" ").add(label.empty() ? "Working" : label), width_ - remark.width() - 1)
                        .add(" ")

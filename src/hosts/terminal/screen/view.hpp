@@ -35,7 +35,7 @@ class View {
     std::string_view label;  // empty for a turn
     Clock::time_point since;
   };
-  Lines live(std::optional<Busy> busy, Clock::time_point now, int most_text_rows) const;
+  Lines live(std::optional<Busy> busy, std::string_view interrupt_key, Clock::time_point now, int most_text_rows) const;
   // Whether `live` changes with time alone.
   bool animated() const { return !calls_.empty() || !workers_.empty(); }
 

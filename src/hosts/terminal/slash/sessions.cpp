@@ -42,6 +42,7 @@ Result<> fork_session(SlashCall& call) {
     return fail(Code::not_found, "Nothing is recorded that could be copied.");
   TRY(call.agent().transcript->flush());
   TRY(leave_for(call, {SessionChoice::Which::by_id, original, true}));
+  if (!call.argument.empty()) TRY(name_session(call.runtime().session_path, join(call.words(), " ")));
   call.tell(fmt::format("This is now session {}, a copy of {}.", call.agent().transcript->session_id(), original));
   return {};
 }
@@ -65,7 +66,9 @@ Result<> rename_session(SlashCall& call) {
   const std::string name =
       call.argument.empty() ? TRY(call.ask_line("What shall this session be called?")) : join(call.words(), " ");
   TRY(name_session(call.runtime().session_path, name));
-  call.tell(fmt::format("`adze --resume {}` now finds this session.", name.contains(' ') ? '"' + name + '"' : name));
+  const bool is_plain = name.find_first_of(" '\"$`\\;&|<>()*?!#~") == std::string::npos;
+  call.tell(fmt::format("`adze --resume {}` now finds this session.",
+                        is_plain ? name : "'" + replace_all(name, "'", "'\\''") + "'"));
   return {};
 }
 

@@ -90,7 +90,7 @@ std::vector<SlashCommand> slash_commands(const Runtime* runtime) {
       {"undo", "[--step | PATH | --list | --to ID]", "Take back the latest turn's changes to files", undo_changes},
       {"redo", "", "Take the latest undo back", undo_changes},
       {"rewind", "", "Go back to an earlier prompt", rewind_session},
-      {"fork", "", "Go on in a copy of this session", fork_session},
+      {"fork", "[NAME]", "Go on in a copy of this session", fork_session},
       {"clear", "", "Start a new session", clear_session},
       {"sessions", "[list|show|export|delete]", "Manage sessions", switch_session},
       {"memory", "[add TEXT | confirm ID | …]", "List or change what is remembered", manage_memory},
