@@ -68,6 +68,7 @@ TEST_F(Classify, VariablesAreJudgedWithTheCommand) {
   const Effects effects = judged("ls", {{"LD_PRELOAD", "x.so"}});
   EXPECT_EQ(effects.danger, Danger::ordinary);
   EXPECT_EQ(effects.command->parts.front().variables, std::vector<std::string>{"LD_PRELOAD=x.so"});
+  EXPECT_NE(judged("A+=b make").command->parts.front().variables, judged("A=b make").command->parts.front().variables);
   EXPECT_EQ(judged("git log", {{"GIT_PAGER", "rm -rf ~"}}).danger, Danger::destructive);
 }
 

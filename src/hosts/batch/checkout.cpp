@@ -100,10 +100,9 @@ Result<std::string> Checkout::write_patch(const Path& file, const Cancel& cancel
   };
   std::vector<std::string> nested = TRY(stage_all(cancel));
   std::erase_if(nested, [&](const std::string& path) { return std::ranges::count(of_setup_, path) > 0; });
-  const std::string left_out = nested.empty()
-                                   ? ""
-                                   : fmt::format("The patch leaves out {}, since it is a repository of its own.",
-                                                 excerpt(join(nested, ", "), 200));
+  std::string left_out = nested.empty() ? ""
+                                        : fmt::format("The patch leaves out {}, since it is a repository of its own.",
+                                                      excerpt(join(nested, ", "), 200));
   TRY(write_since(start_));
   if (start_ == commit_ || os::file_size(file) == 0) return left_out;
   // Where `setup` changed the same files, the patch is moved onto the commit if it can be.
