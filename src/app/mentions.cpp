@@ -20,7 +20,7 @@ std::vector<std::string> mentions_in(std::string_view text) {
   constexpr std::size_t longest = 4096;
   std::vector<std::string> names;
   for (std::size_t at = text.find('@'); at < text.size() && names.size() < most_mentions; at = text.find('@', at + 1)) {
-    if (at > 0 && !contains(" \t\n([\"'", text.substr(at - 1, 1))) continue;
+    if (at > 0 && !contains(" \t\n([", text.substr(at - 1, 1))) continue;
     std::string_view name = text.substr(at + 1, longest);
     std::string_view after;  // the lines of a quoted name
     if (name.starts_with('"')) {
@@ -29,7 +29,8 @@ std::vector<std::string> mentions_in(std::string_view text) {
       name = name.substr(1, end - 1);
     } else {
       name = name.substr(0, name.find_first_of(" \t\n"));
-      name = name.substr(0, name.find_last_not_of(".,;:!?)]\"'") + 1);
+      // A name such as `app/[id]` keeps its bracket.
+      name = name.substr(0, name.find_last_not_of(at > 0 && text[at - 1] == '[' ? ".,;:!?)]" : ".,;:!?)") + 1);
     }
     const std::string whole = fmt::format("{}{}", name, after.size() > 1 ? after : "");
     if (!name.empty() && std::ranges::count(names, whole) == 0) names.push_back(whole);

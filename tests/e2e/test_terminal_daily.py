@@ -281,6 +281,14 @@ def test_enter_takes_no_file_that_was_not_meant(adze, tmux, model, typed, offere
     assert typed in sent(model) and "secret recipe" not in sent(model)
 
 
+def test_a_mention_may_stand_in_brackets_or_end_in_one(adze, tmux, model):
+    adze.write("a.txt", "of the lid")
+    adze.write("[id]", "of the spout")
+    tmux.open(*model.flags)
+    tmux.enter("see [@a.txt] and @[id] now")
+    assert "of the lid" in sent(model) and "of the spout" in sent(model)
+
+
 def test_a_draft_that_up_put_aside_stays_in_the_history(tmux, model):
     tmux.open(*model.flags)
     tmux.enter("first")

@@ -1,5 +1,6 @@
 // Key decoding, the composer, and the rule that guards dialogs.
 #include <gtest/gtest.h>
+#include <random>
 
 #include "base/text.hpp"
 #include "hosts/terminal/input/composer.hpp"
@@ -106,6 +107,24 @@ TEST(Vim, CountsOperatorsAndObjects) {
     composer.set_text(text);
     for (const Key& key : keys_in(replace_all("%gg0" + keys, "%", "\x1b[27u"))) composer.handle(key);
     EXPECT_EQ(composer.text(), wanted) << keys;
+  }
+}
+
+TEST(Vim, NoKeysSplitACharacterAndUndoLeadsBack) {
+  std::mt19937 random(21);
+  const std::string text = "é \"a\\\"山\" (b)\n\n\n  ü.x 😀\nend\n\n";
+  const auto keys =
+      split("d c y g u U ~ i a p w e E b { } \" ( j k h l $ 0 t ; , . 2 v V o O r R J x é \x1b[27u \x1b[27u", ' ');
+  for (int round = 0; round < 2000; ++round) {
+    Composer composer(PromptHistory(), [](std::string_view) { return std::vector<Suggestion>(); });
+    composer.use_vim();
+    composer.set_text(text);
+    std::string typed = "\x1b[27ugg";
+    for (int count = 0; count < 12; ++count) typed += keys[random() % keys.size()];
+    for (const Key& key : keys_in(typed)) composer.handle(key);
+    ASSERT_TRUE(is_utf8(composer.text())) << typed;
+    for (const Key& key : keys_in("\x1b[27u\x1b[27u99u")) composer.handle(key);
+    ASSERT_EQ(composer.text(), text) << typed;
   }
 }
 
