@@ -34,6 +34,10 @@ def answer(method, params):
         return {"capabilities": {"diagnosticProvider": {}} if manner == "pull" else {}}
     if method == "textDocument/diagnostic":
         return {"kind": "full", "items": errors(params["textDocument"]["uri"])}
+    if method == "workspace/symbol":
+        return [{"name": "older", "location": {"uri": uri, "range": next(ranges(texts[uri], "old"))}} for uri in texts]
+    if method == "textDocument/hover":
+        return {"contents": "The second."} if params["position"]["character"] > 0 else None
     # It names the files that its other arguments give, whether it may or not.
     uri = params["textDocument"]["uri"]
     uris = [uri] + [f"{uri.rpartition('/')[0]}/{name}" for name in sys.argv[2:]]
@@ -55,12 +59,14 @@ while line := sys.stdin.buffer.readline():
         texts[document["uri"]] = params.get("contentChanges", [document])[0]["text"]
         if manner == "crash":
             sys.exit("It broke.")
-        time.sleep(0.5 if manner == "slow" else 0)
+        time.sleep(0.6 if manner in ("slow", "wiping") else 0)
         if manner not in ("pull", "silent"):
-            version = {} if manner == "unversioned" else {"version": document["version"]}
+            version = {} if manner in ("unversioned", "wiping") else {"version": document["version"]}
             send(
                 method="textDocument/publishDiagnostics",
                 params={"uri": document["uri"], "diagnostics": errors(document["uri"])} | version,
             )
+    elif method == "textDocument/didClose" and manner == "wiping":
+        send(method="textDocument/publishDiagnostics", params={"uri": params["textDocument"]["uri"], "diagnostics": []})
     elif method and "id" in message:
         send(id=message["id"], result=answer(method, params))

@@ -219,3 +219,19 @@ def test_yaml_that_a_lenient_parser_would_take(adze, text, line):
 def test_a_file_that_is_too_large_for_the_server_is_not_called_clean(adze):
     serve(adze, "push")
     assert "diagnostics" not in adze.pipe(*PATIENT)("write_file", path="a.my", content="wrong\n" * 800_000)["data"]
+
+
+def test_the_empty_report_after_a_close_is_not_taken_for_an_answer(adze):
+    serve(adze, "wiping")
+    tools = adze.pipe(*PATIENT)
+    assert lines(tools("write_file", path="a.my", content="one\n")) == []
+    tools("shell", command="touch other")
+    assert lines(tools("edit_file", path="a.my", old="one", new="wrong")) == [("a.my", 1)]
+
+
+def test_a_name_is_found_where_the_first_look_finds_nothing(adze):
+    serve(adze, "push")
+    adze.sh("echo old old > a.my; echo 'int old(void) { return 0; }' > b.c; cp a.my c.my")
+    tools = adze.pipe()
+    assert tools("code", action="hover", path="a.my", line=1, symbol="old")["text"] == "The second."
+    assert [place["path"] for place in tools.data("code", action="definition", symbol="old")["locations"]] == ["b.c"]

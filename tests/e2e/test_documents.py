@@ -112,6 +112,8 @@ def test_a_pdf_is_read_by_pages(adze):
     assert (
         "[Page 20]\nword20" in start and "word21" not in start and 'pages: "21-' in start and "may be a scan" in start
     )
+    adze.write("b.PDF", b"\r\n" + (adze.work / "a.pdf").read_bytes())
+    assert "`query` and `offset` do nothing" in tools("read_file", path="b.PDF", query="word22")["text"]
     assert tools("read_file", path="a.pdf", pages="22-30")["text"] == "[Page 22]\nword22\n"
     assert {tools("read_file", path="a.pdf", pages=pages)["error"] for pages in ("1-21", "0", "5-3", "x", 23)} == {
         "invalid_arguments"

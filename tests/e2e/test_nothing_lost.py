@@ -1,11 +1,14 @@
 """Undo, several adze at once and a small disk lose no byte."""
 
+import fcntl
+import json
+import os
 import shlex
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import PROGRAM
+from harness import PROGRAM, eventually
 from model_server import call
 from test_undo import store, tree, turn, undo
 
@@ -180,3 +183,18 @@ def test_the_archive_of_an_unsaved_file_stays_whenever_its_source_went(adze, mod
         steps(adze, model, *commands)
     said = [adze.run("undo", "--yes", *flags).out for flags in undos]
     assert "only copy" in said[-1] and adze.sh("gzip -dc a.gz").encode() == ONLY + b"one.local"
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"), [("rename_file", {"from": "a", "to": "b"}), ("delete_file", {"path": "a"})]
+)
+def test_a_file_is_not_taken_away_while_another_adze_changes_its_folder(adze, tool, arguments):
+    file, folder = adze.write("a", "1"), os.open(adze.work, os.O_RDONLY)
+    tools = adze.pipe("-c", "tools.fs_admin=true")
+    fcntl.flock(folder, fcntl.LOCK_EX)
+    tools.process.stdin.write(json.dumps({"name": tool, "arguments": arguments}).encode() + b"\n")
+    tools.process.stdin.flush()
+    adze.sh("sleep 0.3")
+    assert file.exists()
+    os.close(folder)
+    eventually(lambda: not file.exists())
