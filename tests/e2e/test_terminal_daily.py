@@ -314,3 +314,21 @@ def test_the_hints_name_the_users_own_keys(adze, tmux, model):
 def test_a_habit_or_a_slip_is_answered_with_the_right_name(adze, model, words, own):
     run = adze.run(*model.flags, *words)
     assert run.code == 2 and own in run.err and not model.requests
+
+
+@pytest.mark.parametrize(("keys", "hint"), [('"ctrl-t"', " (Ctrl-T)"), ("[]", "")])
+def test_a_folded_result_names_the_key_that_unfolds_it(adze, tmux, model, keys, hint):
+    adze.settings(f"terminal.keys.show_result = {keys}")
+    model.script = [call("shell", command="seq 30")]
+    tmux.open(*model.flags, "--yolo", "count")
+    tmux.shows("more lines")
+    assert f"  … 26 more lines{hint}" in tmux.lines()
+
+
+def test_the_end_of_a_resumed_session_follows_the_settings(adze, tmux, model):
+    adze.settings("terminal.wrap_words = true")
+    model.script = [Say("abcdefghijkl " * 30 + "Over.")]
+    assert adze.run(*model.flags, "--name", "words", "-p", "talk").code == 0
+    tmux.open(*model.flags, "--resume", "words")
+    tmux.shows("Over.")
+    assert tmux.run("capture-pane", "-p").count("abcdefghijkl") == 30

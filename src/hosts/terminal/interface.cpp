@@ -136,6 +136,7 @@ void Interface::apply_settings(const Settings& settings) {
   if (settings.flag("terminal.vim")) composer_.use_vim();
   auto keymap = Keymap::with(settings.get("terminal.keys"));
   keymap ? (void)(keymap_ = std::move(*keymap)) : bridge_.warn(keymap.error().message + " The usual keys hold.");
+  view_.set_unfold_key(keymap_.label(Action::show_result));
 }
 
 void Interface::call_attention(std::string_view news) {
@@ -202,7 +203,11 @@ std::vector<Suggestion> Interface::suggest(std::string_view word) {
 void Interface::update(Size size, Clock::time_point now) {
   view_.set_width(size.columns);
   composer_.set_width(size.columns);
-  for (Mail& mail : bridge_.take()) receive(mail, now);
+  auto arrived = bridge_.take();
+  // The settings come first, since the mail may hold the end of a resumed session.
+  if (const auto runtime = conversation_.runtime(); runtime && !std::exchange(configured_, true))
+    apply_settings(runtime->settings);
+  for (Mail& mail : arrived) receive(mail, now);
   if (!requests_.quit) tasks_.advance();
   const std::shared_ptr<Dialog> opened = dialogs_.open_next(
       now, dialogs_.front() != result_picker_ && !composer_.empty() && now < last_draft_key_ + DialogQueue::silence);
@@ -264,7 +269,7 @@ void Interface::end_task(const Result<>& outcome, Clock::time_point now) {
   status_command_.refresh();
   if (was_turn && !interrupted && tasks_.queued().empty()) call_attention(outcome ? "is done" : "has failed");
   if (!std::exchange(started_, true)) {
-    if (outcome) return apply_settings(conversation_.runtime()->settings);
+    if (outcome) return;
     requests_.quit = true;
     requests_.failure = outcome.error();
   } else if (interrupted) {

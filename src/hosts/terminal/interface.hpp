@@ -67,6 +67,7 @@ class Interface {
   DialogQueue dialogs_;
   Requests requests_;
   Keymap keymap_ = Keymap::defaults();
+  bool configured_ = false;
   bool started_ = false;
   bool focused_ = true;
   Clock::time_point last_idle_escape_;

@@ -11,12 +11,12 @@ namespace {
 constexpr int brief_output_lines = 4;
 constexpr std::size_t brief_diff_lines = 40;
 
-Lines brief_output(const ToolResult& result, int width) {
+Lines brief_output(const ToolResult& result, std::string_view unfold_key, int width) {
   const std::string output = text_at(result.data, "stdout") + text_at(result.data, "stderr");
   const auto all = static_cast<std::size_t>(std::ranges::count(trim(output), '\n')) + 1;
   // A row that stands for one line may as well be that line.
   Lines lines = output_tail(output, brief_output_lines + (all == brief_output_lines + 1 ? 1 : 0), width);
-  if (!lines.empty() && all > lines.size()) lines.insert(lines.begin(), more_lines(all - lines.size()));
+  if (!lines.empty() && all > lines.size()) lines.insert(lines.begin(), more_lines(all - lines.size(), unfold_key));
   return lines;
 }
 
@@ -29,8 +29,9 @@ std::string subject_of(const event::CallFinished& call) {
 
 }  // namespace
 
-Line more_lines(std::size_t count) {
-  return Line(fmt::format("  … {} (Ctrl-O)", counted(count, "more line")), style::faint);
+Line more_lines(std::size_t count, std::string_view unfold_key) {
+  const std::string hint = unfold_key.empty() ? "" : fmt::format(" ({})", unfold_key);
+  return Line(fmt::format("  … {}{}", counted(count, "more line"), hint), style::faint);
 }
 
 bool is_command(const ToolResult& result) { return at(result.data, "stdout").is_string(); }
@@ -105,7 +106,8 @@ Lines checklist_lines(const Json& items) {
   return lines;
 }
 
-Lines call_lines(const event::CallFinished& call, std::string_view worker, Diffs diffs, int width) {
+Lines call_lines(const event::CallFinished& call, std::string_view worker, Diffs diffs, std::string_view unfold_key,
+                 int width) {
   const ToolResult& result = *call.result;
   const std::string trouble = trouble_with(result);
   const bool stopped = result.error == Code::interrupted || result.error == Code::denied;
@@ -126,7 +128,7 @@ Lines call_lines(const event::CallFinished& call, std::string_view worker, Diffs
 
   const Json& items = at(result.data, "items");
   if (is_command(result)) {
-    extend(lines, brief_output(result, width));
+    extend(lines, brief_output(result, unfold_key, width));
   } else if (result.error && result.error != Code::interrupted) {
     extend(lines, prose(excerpt(result.text, 240), style::faint, Line("  ")));
   } else if (call.call.name == "todo") {
@@ -139,7 +141,7 @@ Lines call_lines(const event::CallFinished& call, std::string_view worker, Diffs
   } else if (diffs == Diffs::shown) {
     if (const std::size_t all = diff.lines.size(); all > brief_diff_lines + 1) {
       diff.lines.resize(brief_diff_lines);
-      diff.lines.push_back(more_lines(all - brief_diff_lines));
+      diff.lines.push_back(more_lines(all - brief_diff_lines, unfold_key));
     }
     extend(lines, std::move(diff.lines));
   }

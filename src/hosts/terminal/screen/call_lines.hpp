@@ -18,14 +18,15 @@ Lines output_tail(std::string_view bytes, int count, int width);
 // `items` is [{text, status}].
 Lines checklist_lines(const Json& items);
 
-Line more_lines(std::size_t count);
+Line more_lines(std::size_t count, std::string_view unfold_key);
 bool is_command(const ToolResult& result);
 // A new plan reads better as Markdown than as a diff. Empty for any other diff.
 Lines plan_lines(std::string_view diff, int width);
 
 enum class Diffs : std::uint8_t { shown, seen_already };
 // A finished call in brief. `worker` is empty for the main agent's.
-Lines call_lines(const event::CallFinished& call, std::string_view worker, Diffs diffs, int width);
+Lines call_lines(const event::CallFinished& call, std::string_view worker, Diffs diffs, std::string_view unfold_key,
+                 int width);
 // Whether those lines leave anything out.
 bool is_folded(const event::CallFinished& call, Diffs diffs);
 // With nothing left out. `text` is that of the result before it was truncated for the model.

@@ -144,7 +144,7 @@ void View::finish_call(const std::string& agent, event::CallFinished finished, C
       if (task_.empty() && text_at(item, "status") == "in_progress") task_ = excerpt(text_at(item, "text"), 200);
     }
   }
-  put(Block::calls, call_lines(finished, agent, diffs, width_));
+  put(Block::calls, call_lines(finished, agent, diffs, unfold_key_, width_));
   if (is_folded(finished, diffs)) fold(agent, finished);
 }
 
@@ -178,7 +178,7 @@ void View::finish_worker(const std::string& name, const event::WorkerEnded& ende
   if (answer.size() > shown_answer_lines) {
     fold(name,
          {{worker->call_id, "answer"}, worker->title, std::make_shared<const ToolResult>(ToolResult{ended.answer})});
-    answer[shown_answer_lines - 1] = more_lines(answer.size() - shown_answer_lines + 1);
+    answer[shown_answer_lines - 1] = more_lines(answer.size() - shown_answer_lines + 1, unfold_key_);
     answer.resize(shown_answer_lines);
   }
   for (const Line& line : answer)

@@ -45,6 +45,7 @@ class View {
     event::CallFinished call;
   };
   const std::deque<Folded>& folded() const { return folded_; }
+  void set_unfold_key(std::string label) { unfold_key_ = std::move(label); }
   // Prose is then broken into rows between words, and no longer left to the terminal.
   void wrap_words(bool wraps) { wraps_words_ = wraps; }
 
@@ -89,6 +90,7 @@ class View {
   std::vector<Call> calls_;
   std::vector<Worker> workers_;
   std::deque<Folded> folded_;
+  std::string unfold_key_ = "Ctrl-O";
   bool wraps_words_ = false;
 };
 
