@@ -3,6 +3,7 @@
 
 #include <deque>
 #include "core/event.hpp"
+#include "hosts/terminal/input/actions.hpp"
 #include "hosts/terminal/screen/frame.hpp"
 #include "hosts/terminal/text/markdown.hpp"
 
@@ -90,7 +91,7 @@ class View {
   std::vector<Call> calls_;
   std::vector<Worker> workers_;
   std::deque<Folded> folded_;
-  std::string unfold_key_ = "Ctrl-O";
+  std::string unfold_key_ = Keymap::defaults().label(Action::show_result);
   bool wraps_words_ = false;
 };
 
