@@ -1,5 +1,6 @@
 """Language servers: errors after a change, and the `code` tool."""
 
+import itertools
 import json
 import os
 import shutil
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import eventually
-from model_server import call
+from model_server import Say, call
 
 PATIENT = ["-c", "code.diagnostics=true", "-c", "code.wait_seconds=60"]
 TOOLS = Path(os.environ.get("ADZE_INTEROP", "run scripts/test --interop"))
@@ -38,15 +39,34 @@ def test_only_the_errors_that_a_change_brought_in_are_told(adze, manner):
     assert len(lines(tools("code", action="diagnostics", path="a.my"))) == 3
 
 
-def test_what_comes_late_reaches_the_model_as_a_notice(adze, model):
+@pytest.mark.parametrize("name", ["new.my", "old.my"])
+def test_what_comes_late_reaches_the_model_as_a_notice(adze, model, name):
     serve(adze, "slow")
-    model.script = [
-        call("write_file", path="a.my", content="wrong"),
-        call("code", action="diagnostics", path="a.my"),
-        call("shell", command="sleep 1"),
-    ]
-    first = adze.ask(model, "-c", "code.wait_seconds=0.001").events("tool_result")[0]
-    assert "diagnostics" not in first["data"] and model.requests[-1].text.count("earlier changes brought in") == 1
+    adze.sh("echo fine | tee old.my other.my")
+    notice = "earlier changes brought in"
+    steps = itertools.chain(
+        [
+            call("code", action="diagnostics", path="other.my"),
+            call("write_file", path=name, content="wrong", mode="append"),
+            call("code", action="diagnostics", path=name),
+        ],
+        (call("shell", command=f"sleep 0.2; echo {number}") for number in range(100)),
+    )
+    model.answer = lambda request: Say("done") if notice in request.text else next(steps, Say("It never came."))
+    _, write, question, *_ = adze.ask(model, "-c", "code.wait_seconds=0.001").events("tool_result")
+    assert "diagnostics" not in write["data"] and len(lines(question)) == 1
+    assert model.requests[-1].text.count(notice) == 1
+
+
+@pytest.mark.parametrize("manner", ["push", "pull"])
+def test_a_question_is_not_answered_by_the_old_text_that_a_comparison_shows(adze, manner):
+    serve(adze, manner)
+    adze.sh("for n in $(seq 0 2 59); do echo fine > $n.my; done")
+    tools = adze.pipe("-c", "code.diagnostics=true", "-c", "code.wait_seconds=0.001")
+    for number in range(60):
+        tools("write_file", path=f"{number // 2}.my", content="wrong\n", mode="append")
+        answer = tools("code", action="diagnostics", path=f"{number // 2}.my")
+        assert answer["ok"] and len(lines(answer)) == 1 + number % 2
 
 
 def test_a_server_that_crashes_is_left_off_and_fails_no_edit(adze, model):

@@ -197,8 +197,7 @@ void Connection::show(const std::string& name, std::optional<std::string> text, 
   documents_[file] = {name, std::move(*text), clock_, used};
 }
 
-Result<std::set<std::string>> Connection::catch_up(const Texts& texts, const Cancel& cancel) {
-  const Turnstile::Pass pass = TRY(catching_up_.enter(cancel));
+void Connection::catch_up(const Texts& texts, const Cancel& cancel) {
   const auto changes = changes_.take(cancel);
   const Lock lock(mutex_);
   std::set<std::string> names;
@@ -224,7 +223,6 @@ Result<std::set<std::string>> Connection::catch_up(const Texts& texts, const Can
   for (std::size_t count = texts.size(); const auto& [used, name] : others)
     show(name, ++count > most_open_files ? std::nullopt : source_of(folders_.locate(name)), false);
   changed_.notify_all();
-  return names;
 }
 
 std::vector<std::string> Connection::open_files() const {

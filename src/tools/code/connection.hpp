@@ -4,7 +4,7 @@
 #include <condition_variable>
 #include <set>
 
-#include "base/turnstile.hpp"
+#include "base/mutex.hpp"
 #include "rpc/child_link.hpp"
 #include "tools/code/problems.hpp"
 #include "tools/code/table.hpp"
@@ -33,8 +33,8 @@ class Connection {
   void give_up(const Error& why) { peer_.close(why); }
   // Gives up on a server that stays silent, so that it is started anew.
   void note_answer(bool came);
-  // Tells the server all that has changed, and opens the files of `texts`. Gives the names of the changed files.
-  Result<std::set<std::string>> catch_up(const Texts& texts, const Cancel& cancel);
+  // Tells the server all that has changed, and opens the files of `texts`. Only one thread may be in it.
+  void catch_up(const Texts& texts, const Cancel& cancel);
   std::vector<std::string> open_files() const;
   // Of an open file, as the server last got it. An answer for an older version never counts, and silence is a
   // `timeout`.
@@ -69,8 +69,7 @@ class Connection {
   const Path root_;
   const FolderSet& folders_;
   std::atomic<bool> answers_pulls_ = false;
-  Turnstile catching_up_;
-  ChangeWatch changes_;  // under the turnstile
+  ChangeWatch changes_;  // for `catch_up` alone
 
   mutable Mutex mutex_;
   std::condition_variable_any changed_;

@@ -37,7 +37,7 @@ std::vector<std::size_t> find_word(std::string_view line, std::string_view word)
 
 template <class T>
 Result<T> Inquiry::named(Result<T> answer) const {
-  if constexpr (!std::is_void_v<T>) connection_->note_answer(answer || answer.error().code != Code::timeout);
+  if constexpr (!std::is_void_v<T>) connection().note_answer(answer || answer.error().code != Code::timeout);
   if (!answer && answer.error().code != Code::cancelled) answer.error().message.insert(0, server_ + ": ");
   return answer;
 }
@@ -49,10 +49,11 @@ Result<Inquiry> Inquiry::about(Servers& servers, const ResolvedPath& file, const
   // A server that cannot start makes way for the next of its language.
   for (;;) {
     Server* server = TRY(servers.server_for(file, cancel));
-    auto connection = server->connect(cancel);
-    if (!connection && server->given_up()) continue;
-    TRY(TRY(connection)->catch_up({{file.name(), text}}, cancel));
-    return Inquiry(server->name(), std::move(*connection), file, std::move(*text), cancel);
+    auto taken = server->take_turn(cancel);
+    if (!taken && server->given_up()) continue;
+    Server::Turn turn = TRY(std::move(taken));
+    turn.connection->catch_up({{file.name(), text}}, cancel);
+    return Inquiry(server->name(), std::move(turn), file, std::move(*text), cancel);
   }
 }
 
@@ -82,21 +83,21 @@ Result<std::vector<Json>> Inquiry::places_in(const Json& arguments) const {
 }
 
 Result<> Inquiry::await_start() const {
-  const Result<> idle = connection_->await_idle(after(longest_answer / 2), cancel_);
+  const Result<> idle = connection().await_idle(after(longest_answer / 2), cancel_);
   return idle || idle.error().code == Code::timeout ? Result<>() : named(idle);
 }
 
 Result<> Inquiry::await_index() const {
   // Many servers begin to index only once they have looked at a file.
-  if (!connection_->answers_pulls()) (void)connection_->errors_of(file_.name(), after(Millis(5000)), cancel_);
-  const Result<> idle = connection_->await_idle(after(3 * longest_answer), cancel_);
+  if (!connection().answers_pulls()) (void)connection().errors_of(file_.name(), after(Millis(5000)), cancel_);
+  const Result<> idle = connection().await_idle(after(3 * longest_answer), cancel_);
   if (idle || idle.error().code != Code::timeout) return named(idle);
   return fail(Code::timeout, "{} is still indexing the project, and would miss places. Try again later, or use grep.",
               server_);
 }
 
 Result<Json> Inquiry::ask(std::string_view method, const Json& params) const {
-  return named(connection_->request(method, params, after(longest_answer), cancel_));
+  return named(connection().request(method, params, after(longest_answer), cancel_));
 }
 
 Result<Json> Inquiry::ask_at(std::string_view method, std::vector<Json> places, const Json& more) const {
@@ -110,7 +111,7 @@ Result<Json> Inquiry::ask_at(std::string_view method, std::vector<Json> places, 
 }
 
 Result<FileErrors> Inquiry::errors() const {
-  return named(connection_->errors_of(file_.name(), after(longest_answer), cancel_));
+  return named(connection().errors_of(file_.name(), after(longest_answer), cancel_));
 }
 
 Result<ResolvedPath> file_named(const FolderSet& folders, std::string_view uri, Access access) {

@@ -7,10 +7,10 @@ namespace adze::code {
 
 class Inquiry {
  public:
-  // Starts the file's server if need be, and brings it up to date.
+  // Starts the file's server if need be, and brings it up to date. Other questions to it wait while this one lives.
   static Result<Inquiry> about(Servers& servers, const ResolvedPath& file, const Cancel& cancel);
 
-  Connection& connection() const { return *connection_; }
+  Connection& connection() const { return *turn_.connection; }
   const std::string& text() const { return text_; }
   // `textDocument` and `position` for the `line` and the `symbol` in a call's arguments: one for each time that it
   // stands on that line, the likeliest first.
@@ -25,10 +25,9 @@ class Inquiry {
   Result<FileErrors> errors() const;
 
  private:
-  Inquiry(std::string server, std::shared_ptr<Connection> connection, ResolvedPath file, std::string text,
-          Cancel cancel)
+  Inquiry(std::string server, Server::Turn turn, ResolvedPath file, std::string text, Cancel cancel)
       : server_(std::move(server)),
-        connection_(std::move(connection)),
+        turn_(std::move(turn)),
         file_(std::move(file)),
         text_(std::move(text)),
         cancel_(std::move(cancel)) {}
@@ -37,7 +36,7 @@ class Inquiry {
   Result<T> named(Result<T> answer) const;
 
   std::string server_;
-  std::shared_ptr<Connection> connection_;
+  Server::Turn turn_;
   ResolvedPath file_;
   std::string text_;
   Cancel cancel_;

@@ -49,7 +49,7 @@ Result<Drafts> draft_rename(Servers& servers, const ResolvedPath& file, const Js
   Connection::Texts texts;
   for (const auto& [name, edited] : files) texts[name] = source_of(edited.path);
   if (files.size() > 1) {
-    TRY(inquiry.connection().catch_up(texts, cancel));
+    inquiry.connection().catch_up(texts, cancel);
     files = TRY(edits_by_file(servers.folders(), TRY(inquiry.ask_at("textDocument/rename", uses, params))));
   }
 

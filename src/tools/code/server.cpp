@@ -26,9 +26,9 @@ Error Server::note_failure(const Error& error, bool has_run) {
   return *(given_up_ = named);
 }
 
-Result<std::shared_ptr<Connection>> Server::connect(const Cancel& cancel) {
-  const Turnstile::Pass pass = TRY(starting_.enter(cancel));
-  if (connection_ && !connection_->closed()) return connection_;
+Result<Server::Turn> Server::take_turn(const Cancel& cancel) {
+  Turnstile::Pass pass = TRY(turns_.enter(cancel));
+  if (connection_ && !connection_->closed()) return Turn{std::move(pass), connection_};
   if (connection_) note_failure(*std::exchange(connection_, nullptr)->closed(), true);
   if (const auto why = given_up()) return std::unexpected(*why);
   const auto command = launch_(cancel);
@@ -36,7 +36,8 @@ Result<std::shared_ptr<Connection>> Server::connect(const Cancel& cancel) {
       command ? Connection::start(spec_, *command, root_, folders_, cancel) : std::unexpected(command.error());
   if (cancel.stop_requested()) return cancelled();
   if (!started) return std::unexpected(note_failure(started.error(), false));
-  return connection_ = std::move(*started);
+  connection_ = std::move(*started);
+  return Turn{std::move(pass), connection_};
 }
 
 void Server::wake() {
@@ -82,7 +83,8 @@ void Server::work(const Cancel& leaving) {
 
 Result<ErrorsByFile> Server::compare(const Connection::Texts& before, std::span<const std::string> also_open,
                                      const Cancel& leaving, const Cancel& overtaken) {
-  const std::shared_ptr<Connection> server = TRY(connect(leaving));
+  Turn turn = TRY(take_turn(leaving));
+  const std::shared_ptr<Connection>& server = turn.connection;
   const Deadline deadline = after(longest_check);
   // A server that only pushes says nothing of a file that it finds no reason to check again.
   const auto errors_of = [&](const std::string& name, const Cancel& cancel) {
@@ -90,11 +92,11 @@ Result<ErrorsByFile> Server::compare(const Connection::Texts& before, std::span<
   };
   const auto show = [&](Connection::Texts texts) {
     for (const std::string& name : also_open) texts.try_emplace(name, source_of(folders_.locate(name)));
-    return server->catch_up(texts, leaving);
+    server->catch_up(texts, leaving);
   };
   const auto is_unknown = [&](const auto& file) { return !baseline_.contains(file.first); };
   if (before.empty() || std::ranges::any_of(before, is_unknown)) {
-    TRY(show(before));
+    show(before);
     for (const auto& [name, text] : before) {
       if (!text) baseline_.try_emplace(name, FileErrors());
     }
@@ -102,14 +104,14 @@ Result<ErrorsByFile> Server::compare(const Connection::Texts& before, std::span<
       if (baseline_.contains(name)) continue;
       auto errors = errors_of(name, leaving);
       if (!errors && errors.error().code == Code::timeout && before.contains(name)) server->give_up(errors.error());
-      const bool is_of_old_text = errors && (!before.contains(name) || before.at(name) == errors->text);
-      baseline_[name] = is_of_old_text ? std::optional(std::move(*errors)) : std::nullopt;
+      baseline_[name] = errors ? std::optional(std::move(*errors)) : std::nullopt;
     }
   }
 
   Connection::Texts now;
   for (const auto& [name, text] : before) now[name] = source_of(folders_.locate(name));
-  if (!now.empty()) TRY(show(now));
+  if (!now.empty()) show(now);
+  turn.pass.reset();
   ErrorsByFile fresh;
   for (const auto& [name, earlier] : baseline_) {
     auto errors = earlier ? errors_of(name, overtaken) : fail(Code::timeout, "Its earlier errors are not known.");

@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "base/turnstile.hpp"
 #include "tools/code/connection.hpp"
 
 namespace adze::code {
@@ -14,6 +15,12 @@ class Server {
   using Launch = std::function<Result<os::Command>(const Cancel&)>;
   // Nothing where the server did not say, or a later change has taken the question over.
   using Answer = std::shared_future<std::optional<ErrorsByFile>>;
+
+  // A comparison shows the server old texts, so it and a question must not overlap. Only who has the turn shows it any.
+  struct Turn {
+    Turnstile::Pass pass;
+    std::shared_ptr<Connection> connection;
+  };
 
   // `spec` and `folders` must outlive it.
   Server(const ServerSpec& spec, Path root, const FolderSet& folders, Launch launch,
@@ -27,7 +34,8 @@ class Server {
   const std::string& name() const { return spec_.name; }
   // Why it is not started again; nothing while it may be.
   std::optional<Error> given_up() const;
-  Result<std::shared_ptr<Connection>> connect(const Cancel& cancel);
+  // Starts the server if need be.
+  Result<Turn> take_turn(const Cancel& cancel);
 
   // These two return at once.
   void open_soon(const std::string& name);
@@ -47,7 +55,7 @@ class Server {
   const Launch launch_;
   const std::function<void(std::string)> notify_;
 
-  Turnstile starting_;
+  Turnstile turns_;
   std::shared_ptr<Connection> connection_;  // these two are under the turnstile
   int failures_ = 0;
   std::map<std::string, std::optional<FileErrors>> baseline_;  // for the thread alone
