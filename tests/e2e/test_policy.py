@@ -135,6 +135,12 @@ def test_leaving_the_sandbox_is_no_way_around_the_review(adze, model, decision, 
     assert (adze.work / "made").exists() == (decision == "clear" and bool(flags))
 
 
+def test_auto_mode_does_not_send_the_model_out_of_the_sandbox_for_git(adze, model):
+    adze.ask(model, "--auto")
+    (told,) = [each["content"] for each in model.requests[0].body["messages"] if "auto mode" in each["content"]]
+    assert "unsandboxed" in told and "git" not in told
+
+
 def test_deleting_what_undo_cannot_save_is_risky(adze):
     def delete(path, *flags):
         tools = adze.pipe("--mode", "normal", "--auto-approve", "--allow", "delete_directory", *flags)
