@@ -237,6 +237,15 @@ def test_push_makes_a_new_branch_and_moves_none(adze, batch):
     assert adze.sh("git diff main taken; git status --short") == ""
 
 
+@pytest.mark.parametrize(("theirs", "usual"), [("sha256", "sha1"), ("sha1", "sha256")])
+def test_a_repository_may_have_another_hash_than_gits_usual_one(adze, batch, theirs, usual):
+    adze.sh(f"rm -rf .git; git init -q -b main --object-format={theirs}; git add a; git commit -qm first")
+    adze.env["GIT_DEFAULT_HASH"] = usual
+    batch.plan(one="echo 10 >> a; git -c user.name=Ada -c user.email=a@example.com commit -qam more && touch committed")
+    assert batch("run").code == 0 and batch("push", "--yes", "--branch", "tidy").code == 0
+    assert adze.sh("git diff --name-only main tidy").split() == ["a", "committed"]
+
+
 def test_the_results_of_the_first_version_are_read(adze, batch):
     data = CHECKOUT / "tests/data/batch-v1"
     [row] = adze.run("batch", "list", data / "plan.toml", "--out", data / "out", "--json").json

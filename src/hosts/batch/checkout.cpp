@@ -40,16 +40,34 @@ Result<std::string> fetch_commit(const Path& folder, const std::string& repo, st
   return ask_git(folder, {"rev-parse", "--verify", "FETCH_HEAD^{commit}"}, cancel);
 }
 
+Result<std::string> fetch_into_new(const Path& folder, bool bare, const std::string& repo, const std::string& ref,
+                                   const Cancel& cancel) {
+  const auto fetch_with = [&](const char* hash) -> Result<std::string> {
+    os::remove_tree(folder);
+    // git fetches only between repositories of one hash, and the sandbox cannot commit to a reftable.
+    GitCall init{.folder = folder.parent_path(),
+                 .words = {"init", "-q", "--template=", "-b", "main", folder.filename()},
+                 .environment = {{"GIT_DEFAULT_HASH", hash}, {"GIT_DEFAULT_REF_FORMAT", "files"}}};
+    if (bare) init.words.emplace_back("--bare");
+    TRY(run_git(init, cancel));
+    return fetch_commit(folder, repo, ref, cancel);
+  };
+  auto commit = fetch_with("sha1");
+  constexpr std::size_t sha256_digits = 64;
+  if (commit || reach_repository(folder, {"ls-remote", "--", repo}, cancel).value_or("").find('\t') != sha256_digits)
+    return commit;
+  return fetch_with("sha256");
+}
+
 Result<Checkout> Checkout::of(const std::string& repo, const std::string& ref, const Path& scratch,
                               const Cancel& cancel) {
   Checkout made;
   made.folder_ = scratch / "work";
   made.own_git_ = scratch / "git";
-  TRY(ask_git(scratch, {"init", "-q", "--template=", "-b", "main", "work"}, cancel));
+  made.start_ = made.commit_ = TRY(fetch_into_new(made.folder_, false, repo, ref, cancel));
   // The patch is of the repository's own bytes, whatever line ends the user likes.
   TRY(os::write_all(TRY(os::open_to_append(made.folder_ / ".git/config")).get(),
                     "[core]\n\tautocrlf = false\n\tsafecrlf = false\n"));
-  made.start_ = made.commit_ = TRY(fetch_commit(made.folder_, repo, ref, cancel));
   TRY(reach_repository(made.folder_, {"reset", "-q", "--hard", made.commit_}, cancel));
   const Path git = made.folder_ / ".git";
   os::remove_file(git / "FETCH_HEAD");  // it would tell the model where the later history is

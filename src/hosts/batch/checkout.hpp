@@ -13,6 +13,10 @@ Result<std::string> reach_repository(const Path& folder, std::vector<std::string
 // Brings `ref` and its past, and nothing later, into the repository at `folder`. Gives the commit.
 Result<std::string> fetch_commit(const Path& folder, const std::string& repo, std::string ref, const Cancel& cancel);
 
+// Makes the repository first, of the same kind as `repo`.
+Result<std::string> fetch_into_new(const Path& folder, bool bare, const std::string& repo, const std::string& ref,
+                                   const Cancel& cancel);
+
 class Checkout {
  public:
   // `scratch` is a folder that it may fill.

@@ -28,10 +28,9 @@ Result<std::string> push_to(const std::string& repo, std::span<const Item* const
                             const std::string& branch, const Cancel& cancel) {
   const Scratch scratch = TRY(Scratch::in(os::cache_folder() / "batch"));
   const Path folder = scratch.path() / "git";
-  TRY(ask_git(scratch.path(), {"init", "-q", "--bare", "--template=", "git"}, cancel));
-  const os::Variables identity = identity_for(os::is_folder(repo) ? Path(repo) : folder, cancel);
   const std::string start = text_at(results.of(*items.front()), "commit");
-  std::string tip = TRY(fetch_commit(folder, repo, start, cancel));
+  std::string tip = TRY(fetch_into_new(folder, true, repo, start, cancel));
+  const os::Variables identity = identity_for(os::is_folder(repo) ? Path(repo) : folder, cancel);
   TRY(ask_git(folder, {"read-tree", tip}, cancel));
   std::string tree;
   for (const Item* item : items) {
