@@ -154,6 +154,14 @@ def test_a_data_file_that_a_change_breaks(adze, name, good, line):
     )
 
 
+@pytest.mark.parametrize(("name", "faults"), [("tsconfig.app.json", 0), (".vscode/tasks.json", 0), ("package.json", 1)])
+def test_a_comment_breaks_only_json_that_may_have_none(adze, name, faults):
+    tools = adze.pipe(*PATIENT)
+    tools("write_file", path=name, content='{"a": 1}')
+    assert len(tools.data("edit_file", path=name, old="1", new="1 /* why */").get("diagnostics", [])) == faults
+    assert len(tools.data("edit_file", path=name, old="}", new="").get("diagnostics", [])) == 1 - faults
+
+
 def test_without_a_server_ctags_finds_definitions(adze):
     adze.write("a.rb", "def brew\nend\nbrew\ndef brewer\nend\n")
     tools = adze.pipe()

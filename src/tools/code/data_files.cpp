@@ -71,6 +71,13 @@ std::optional<Problem> yaml_error(const std::string& text) {
   return std::nullopt;
 }
 
+// The programs that read these take JSON with comments.
+bool may_have_comments(const Path& file) {
+  const std::string name = ascii_lower(file.filename().native());
+  return name.starts_with("tsconfig") || name.starts_with("jsconfig") || name.ends_with("devcontainer.json") ||
+         file.parent_path().filename() == ".vscode";
+}
+
 }  // namespace
 
 bool is_data_file(const Path& file) {
@@ -82,7 +89,7 @@ std::optional<Problem> syntax_error_in(const Path& file, const std::string& text
   const std::string ending = ascii_lower(file.extension().native());
   if (ending.starts_with(".y")) return yaml_error(text);
   const Result<Json> parsed = ending == ".json" ? parse_json(text) : parse_toml(text);
-  if (parsed) return std::nullopt;
+  if (parsed || (ending == ".json" && may_have_comments(file) && Json::accept(text, true))) return std::nullopt;
   const std::string& why = parsed.error().message;
   const std::size_t line = why.contains("line ") ? std::strtoul(why.c_str() + why.find("line ") + 5, nullptr, 10) : 1;
   return Problem{std::max<std::size_t>(line, 1),
