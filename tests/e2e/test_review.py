@@ -62,10 +62,12 @@ def test_a_large_diff_is_reviewed_whole_in_parts(adze, model, review):
 
 def test_in_the_terminal_the_model_learns_the_findings(adze, model, review, tmux):
     adze.sh("echo two >> 'a b.py'")
-    model.script = [call("report_findings", findings=[FINDING]), Say("done"), Say("finis")]
+    finding = FINDING | {"body": "With `n = 0` it **fails**.\x1b[2J"}
+    model.script = [call("report_findings", findings=[finding]), Say("done"), Say("finis")]
     tmux.open(*model.flags)
     tmux.enter("/review")
     tmux.shows("1 finding.")
+    assert "Off by one\na b.py:" in tmux.text() and "With n = 0 it fails.^[[2J" in tmux.text()
     tmux.enter("mend it")
     tmux.shows("finis")
     assert "Off by one" in model.requests[-1].text

@@ -38,7 +38,8 @@ Result<int> run_review(const Invocation& invocation, Console& console) {
 
 }  // namespace
 
-Result<std::vector<review::Finding>> review_and_print(const Invocation& invocation, Console& console) {
+Result<std::vector<review::Finding>> review_and_print(const Invocation& invocation, Console& console,
+                                                      const std::function<void(const review::Finding&)>& draw) {
   for (const char* flag : {"base", "commit", "sarif"}) {
     if (invocation.has(flag) && invocation.value(flag).empty())
       return fail(Code::invalid_arguments, "--{} needs a value.", flag);
@@ -56,8 +57,14 @@ Result<std::vector<review::Finding>> review_and_print(const Invocation& invocati
 
   constexpr std::string_view nothing = "There is no change to review.";
   if (invocation.has("json") && !found) console.tell(nothing);
-  TRY(invocation.has("json") ? console.print_json(review::as_json(findings))
-                             : console.print(found ? review::as_text(findings) : std::string(nothing)));
+  if (invocation.has("json")) {
+    TRY(console.print_json(review::as_json(findings)));
+  } else if (draw && !findings.empty()) {
+    std::ranges::for_each(findings, draw);
+    TRY(console.print(counted(findings.size(), "finding") + '.'));
+  } else {
+    TRY(console.print(found ? review::as_text(findings) : std::string(nothing)));
+  }
   if (invocation.has("sarif"))
     TRY(os::replace_file(std::filesystem::absolute(invocation.value("sarif")),
                          dump(review::as_sarif(findings, TRY(workspace_of(invocation))), 2) + '\n'));

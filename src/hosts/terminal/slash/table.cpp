@@ -5,6 +5,8 @@
 #include "core/attachments.hpp"
 #include "hosts/commands/review.hpp"
 #include "hosts/terminal/slash/commands.hpp"
+#include "hosts/terminal/text/markdown.hpp"
+#include "workspace/names.hpp"
 
 namespace adze::terminal {
 namespace {
@@ -43,6 +45,16 @@ Result<> write_instructions(SlashCall& call) {
   return {};
 }
 
+Lines finding_lines(const review::Finding& finding) {
+  constexpr int table_width = 72;
+  const Style colour = finding.reaches("high") ? style::bad : finding.reaches("medium") ? style::caution : style::faint;
+  Lines lines = {Line(finding.severity, colour).add(" ").add(excerpt(finding.title, 300), style::strong).hang(2),
+                 Line(fmt::format("{}:{}", escaped_name(finding.path), finding.line), style::accent)};
+  extend(lines, markdown_lines(finding.body, table_width));
+  lines.emplace_back();
+  return lines;
+}
+
 Result<> review_changes(SlashCall& call) {
   std::vector<std::string> arguments = call.words();
   arguments.insert(arguments.begin(), "review");
@@ -51,7 +63,8 @@ Result<> review_changes(SlashCall& call) {
   invocation.options.meter = call.agent().meter;
   invocation.options.quiet_start = true;
   call.bridge.post(mail::Progress{"Reviewing"});
-  const auto findings = TRY(review_and_print(invocation, call));
+  const auto findings = TRY(
+      review_and_print(invocation, call, [&](const review::Finding& each) { call.bridge.print(finding_lines(each)); }));
   if (findings.empty()) return {};
   std::string news = "The user had the changes reviewed, and has read this:\n" + review::as_text(findings);
   // The inbox is not stored, and the user may leave now and have the findings mended after a resume.
