@@ -187,6 +187,13 @@ def test_the_title_the_status_line_and_a_notification_without_focus(adze, tmux, 
     eventually(lambda: b"]9;adze: " in tmux.output)
 
 
+def test_the_status_line_follows_the_branch_within_a_turn(adze, tmux, model):
+    adze.sh("git init -q -b trunk")
+    model.script += [call("shell", command="git switch -qc spout"), WAITING]
+    tmux.open(*model.flags, "--yolo", "go")
+    tmux.shows("work (spout)")
+
+
 def test_prose_is_copied_without_gaps_after_a_resize(tmux, model):
     words = "The parser drops the last field whenever a line ends in a comma, and nothing tests that."
     model.script.append(Say(words))

@@ -36,12 +36,42 @@ class Conversation::PlanWatcher final : public Extension {
   std::string path_ GUARDED_BY(mutex_);
 };
 
+// Any step may switch the branch. It is read here, since the drawing thread must not wait for a disk.
+class Conversation::BranchWatcher final : public Extension {
+ public:
+  Result<> before_request(AgentContext& /*agent*/, const Cancel& /*cancel*/) override {
+    Lock lock(mutex_);
+    const Path project = project_;
+    lock.unlock();
+    if (!project.empty()) look_at(project);
+    return {};
+  }
+
+  void look_at(const Path& project) {
+    const std::string name = head_branch(project);
+    const Lock lock(mutex_);
+    project_ = project;
+    remark_ = name.empty() ? "" : fmt::format(" ({})", name);
+  }
+
+  std::string remark() const {
+    const Lock lock(mutex_);
+    return remark_;
+  }
+
+ private:
+  mutable Mutex mutex_;
+  Path project_ GUARDED_BY(mutex_);
+  std::string remark_ GUARDED_BY(mutex_);
+};
+
 Conversation::Conversation(Invocation invocation, Limits limits, std::vector<Image> images, Bridge& bridge)
     : invocation_(std::move(invocation)),
       limits_(limits),
       images_(std::move(images)),
       bridge_(bridge),
-      plans_(std::make_shared<PlanWatcher>()) {}
+      plans_(std::make_shared<PlanWatcher>()),
+      branch_(std::make_shared<BranchWatcher>()) {}
 
 std::shared_ptr<Runtime> Conversation::runtime() const {
   const Lock lock(mutex_);
@@ -62,6 +92,7 @@ Standing Conversation::standing() const {
   if (!runtime_) return {};
   const std::shared_ptr<Model> model = runtime_->model;
   Standing now{runtime_->gate->mode(), model->name(), context_used_, model->window(), earlier_usage_, running, place_};
+  now.place += branch_->remark();
   now.usage += runtime_->agent().context().meter->total();
   return now;
 }
@@ -77,12 +108,11 @@ void Conversation::look_around() {
   note_context(now->agent().context().transcript->context_tokens());
   const Path& root = now->workspace().root();
   const std::string folder = to_utf8((now->options.origin.empty() ? root : now->options.origin).filename());
-  const std::string branch = head_branch(project_root(root));
+  branch_->look_at(project_root(root));
   const std::size_t added = now->folders().added().size();
   const std::string name = now->session_path.empty() ? "" : session_name(now->session_path);
   const Lock lock(mutex_);
-  place_ =
-      folder + (added > 0 ? fmt::format(" +{}", added) : "") + (branch.empty() ? "" : fmt::format(" ({})", branch));
+  place_ = folder + (added > 0 ? fmt::format(" +{}", added) : "");
   label_ = name.empty() ? folder : name;
 }
 
@@ -132,7 +162,7 @@ Result<> Conversation::open(const SessionChoice& session, const Cancel& cancel) 
 }
 
 Result<> Conversation::adopt(Options options, const Cancel& cancel) {
-  options.extensions.push_back(plans_);
+  options.extensions.insert(options.extensions.end(), {plans_, branch_});
   std::shared_ptr<Runtime> other = TRY(assemble(std::move(options), bridge_, cancel));
   const AgentContext& agent = other->agent().context();
   agent.inbox->on_wake([&bridge = bridge_] { bridge.post(mail::Nudge{}); });

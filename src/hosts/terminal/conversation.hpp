@@ -48,6 +48,7 @@ class Conversation {
 
  private:
   class PlanWatcher;
+  class BranchWatcher;
   ModelChoice choice_for(const Cancel& cancel) const;
   Result<> adopt(Options options, const Cancel& cancel);
   Result<> run_turn(const std::optional<std::string>& typed, const Cancel& cancel);
@@ -59,6 +60,7 @@ class Conversation {
   ModelChoice choice_;
   std::vector<std::string> added_folders_;  // by /add-dir; later sessions get them too
   std::shared_ptr<PlanWatcher> plans_;
+  std::shared_ptr<BranchWatcher> branch_;
   std::atomic<std::int64_t> context_used_ = 0;
   std::jthread http_loader_;
 

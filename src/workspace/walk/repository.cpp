@@ -125,7 +125,8 @@ std::string head_commit(const Path& root) {
 std::string head_branch(const Path& root) {
   constexpr std::string_view label = "ref: refs/heads/";
   const std::string head = small_git_file(git_folder_of(root) / "HEAD");
-  return head.starts_with(label) ? excerpt(trim(head.substr(label.size())), 200) : "";
+  const std::string name = head.starts_with(label) ? excerpt(trim(head.substr(label.size())), 200) : "";
+  return name == ".invalid" ? "" : name;  // git's stand-in where the branch is kept in a reftable
 }
 
 void FileVersions::add(const Path& file) {
