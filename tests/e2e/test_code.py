@@ -157,9 +157,21 @@ def test_a_data_file_that_a_change_breaks(adze, name, good, line):
 @pytest.mark.parametrize(("name", "faults"), [("tsconfig.app.json", 0), (".vscode/tasks.json", 0), ("package.json", 1)])
 def test_a_comment_breaks_only_json_that_may_have_none(adze, name, faults):
     tools = adze.pipe(*PATIENT)
-    tools("write_file", path=name, content='{"a": 1}')
-    assert len(tools.data("edit_file", path=name, old="1", new="1 /* why */").get("diagnostics", [])) == faults
-    assert len(tools.data("edit_file", path=name, old="}", new="").get("diagnostics", [])) == 1 - faults
+    tools("write_file", path=name, content='{\n"a": ["//", "/*", ",]"],\n"b": 1}')
+    lenient = tools.data("edit_file", path=name, old='"],', new='", /* why,\n"so" */ ], // "\n')
+    assert len(lenient.get("diagnostics", [])) == faults
+    broken = tools.data("edit_file", path=name, old="1", new="1 2")
+    assert [each["line"] for each in broken.get("diagnostics", [])] == ([] if faults else [5])
+
+
+def test_a_question_does_not_wait_for_a_comparison_that_gets_no_answer(adze):
+    serve(adze, "silent")
+    adze.sh("echo old old | tee a.my b.my")
+    tools = adze.pipe("-c", "code.diagnostics=true", "-c", "code.wait_seconds=0.2")
+    # Each comparison would take a minute, and the third would leave the server off.
+    for _ in range(4):
+        tools("write_file", path="b.my", content="more", mode="append")
+        assert tools("code", action="hover", path="a.my", line=1, symbol="old")["text"] == "The second."
 
 
 def test_without_a_server_ctags_finds_definitions(adze):

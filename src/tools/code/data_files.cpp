@@ -1,5 +1,6 @@
 #include "tools/code/data_files.hpp"
 
+#include <re2/re2.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -71,11 +72,22 @@ std::optional<Problem> yaml_error(const std::string& text) {
   return std::nullopt;
 }
 
-// The programs that read these take JSON with comments.
-bool may_have_comments(const Path& file) {
+// The programs that read some JSON files take comments and trailing commas. Those become spaces, so that lines stay.
+std::string strict_json(const Path& file, std::string text) {
   const std::string name = ascii_lower(file.filename().native());
-  return name.starts_with("tsconfig") || name.starts_with("jsconfig") || name.ends_with("devcontainer.json") ||
-         file.parent_path().filename() == ".vscode";
+  if (!name.starts_with("tsconfig") && !name.starts_with("jsconfig") && !name.ends_with("devcontainer.json") &&
+      file.parent_path().filename() != ".vscode")
+    return text;
+  for (const std::string extra : {R"((//.*|/\*(?s:.*?)(?:\*/|$)))", R"((,)\s*[\]}])"}) {
+    const RE2 string_or_extra(R"("(?:[^"\\\n]|\\.)*"?|)" + extra);
+    re2::StringPiece found;
+    for (re2::StringPiece rest = text; RE2::FindAndConsume(&rest, string_or_extra, &found);) {
+      if (found.empty()) continue;
+      for (char& byte : std::span(text).subspan(found.data() - text.data(), found.size()))
+        byte = byte == '\n' ? '\n' : ' ';
+    }
+  }
+  return text;
 }
 
 }  // namespace
@@ -88,8 +100,8 @@ bool is_data_file(const Path& file) {
 std::optional<Problem> syntax_error_in(const Path& file, const std::string& text) {
   const std::string ending = ascii_lower(file.extension().native());
   if (ending.starts_with(".y")) return yaml_error(text);
-  const Result<Json> parsed = ending == ".json" ? parse_json(text) : parse_toml(text);
-  if (parsed || (ending == ".json" && may_have_comments(file) && Json::accept(text, true))) return std::nullopt;
+  const Result<Json> parsed = ending == ".json" ? parse_json(strict_json(file, text)) : parse_toml(text);
+  if (parsed) return std::nullopt;
   const std::string& why = parsed.error().message;
   const std::size_t line = why.contains("line ") ? std::strtoul(why.c_str() + why.find("line ") + 5, nullptr, 10) : 1;
   return Problem{std::max<std::size_t>(line, 1),

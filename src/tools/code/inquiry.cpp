@@ -44,14 +44,15 @@ Result<T> Inquiry::named(Result<T> answer) const {
 
 Result<Inquiry> Inquiry::about(Servers& servers, const ResolvedPath& file, const Cancel& cancel) {
   TRY(open_file(file));
-  auto text = source_of(file);
-  if (!text) return fail(Code::not_text, "{} is binary, or too large for a language server.", file.shown());
   // A server that cannot start makes way for the next of its language.
   for (;;) {
     Server* server = TRY(servers.server_for(file, cancel));
     auto taken = server->take_turn(cancel);
     if (!taken && server->given_up()) continue;
     Server::Turn turn = TRY(std::move(taken));
+    // Read only now, or it could put an older text in the place of one that a comparison has just shown.
+    auto text = source_of(file);
+    if (!text) return fail(Code::not_text, "{} is binary, or too large for a language server.", file.shown());
     turn.connection->catch_up({{file.name(), text}}, cancel);
     return Inquiry(server->name(), std::move(turn), file, std::move(*text), cancel);
   }

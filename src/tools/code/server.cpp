@@ -26,7 +26,7 @@ Error Server::note_failure(const Error& error, bool has_run) {
   return *(given_up_ = named);
 }
 
-Result<Server::Turn> Server::take_turn(const Cancel& cancel) {
+Result<Server::Turn> Server::connect(const Cancel& cancel) {
   Turnstile::Pass pass = TRY(turns_.enter(cancel));
   if (connection_ && !connection_->closed()) return Turn{std::move(pass), connection_};
   if (connection_) note_failure(*std::exchange(connection_, nullptr)->closed(), true);
@@ -38,6 +38,18 @@ Result<Server::Turn> Server::take_turn(const Cancel& cancel) {
   if (!started) return std::unexpected(note_failure(started.error(), false));
   connection_ = std::move(*started);
   return Turn{std::move(pass), connection_};
+}
+
+Result<Server::Turn> Server::take_turn(const Cancel& cancel) {
+  Lock lock(mutex_);
+  ++questions_;
+  making_way_.request_stop();
+  lock.unlock();
+  auto turn = connect(cancel);
+  lock.lock();
+  --questions_;
+  changed_.notify_all();
+  return turn;
 }
 
 void Server::wake() {
@@ -63,17 +75,20 @@ Server::Answer Server::new_errors_since(Connection::Texts before) {
 
 void Server::work(const Cancel& leaving) {
   Lock lock(mutex_);
-  while (changed_.wait(lock, leaving, [&]() REQUIRES(mutex_) { return asked_ || !to_open_.empty(); }) &&
-         !leaving.stop_requested()) {
+  const auto has_work = [&]() REQUIRES(mutex_) { return questions_ == 0 && (asked_ || !to_open_.empty()); };
+  while (changed_.wait(lock, leaving, has_work) && !leaving.stop_requested()) {
     const Connection::Texts before = before_;
     const std::vector<std::string> also_open = std::exchange(to_open_, {});
-    overtaking_ = std::stop_source();
-    std::stop_source overtaken = overtaking_;
-    const std::stop_callback link(leaving, [&] { overtaken.request_stop(); });
+    std::stop_source overtaken = overtaking_ = std::stop_source();
+    std::stop_source in_the_way = making_way_ = std::stop_source();
+    const std::stop_callback link(leaving, [&] {
+      overtaken.request_stop();
+      in_the_way.request_stop();
+    });
     lock.unlock();
-    auto errors = compare(before, also_open, leaving, overtaken.get_token());
+    auto errors = compare(before, also_open, leaving, overtaken.get_token(), in_the_way.get_token());
     lock.lock();
-    if (overtaken.stop_requested() || !asked_) continue;
+    if (overtaken.stop_requested() || !asked_ || (!errors && in_the_way.stop_requested())) continue;
     std::exchange(asked_, std::nullopt)->set_value(errors ? std::optional(std::move(*errors)) : std::nullopt);
     before_.clear();
     baseline_.clear();
@@ -82,8 +97,8 @@ void Server::work(const Cancel& leaving) {
 }
 
 Result<ErrorsByFile> Server::compare(const Connection::Texts& before, std::span<const std::string> also_open,
-                                     const Cancel& leaving, const Cancel& overtaken) {
-  Turn turn = TRY(take_turn(leaving));
+                                     const Cancel& leaving, const Cancel& overtaken, const Cancel& in_the_way) {
+  Turn turn = TRY(connect(leaving));
   const std::shared_ptr<Connection>& server = turn.connection;
   const Deadline deadline = after(longest_check);
   // A server that only pushes says nothing of a file that it finds no reason to check again.
@@ -102,7 +117,8 @@ Result<ErrorsByFile> Server::compare(const Connection::Texts& before, std::span<
     }
     for (const std::string& name : before.empty() ? std::vector<std::string>() : server->open_files()) {
       if (baseline_.contains(name)) continue;
-      auto errors = errors_of(name, leaving);
+      auto errors = errors_of(name, in_the_way);
+      if (!errors && errors.error().code == Code::cancelled) return cancelled();
       if (!errors && errors.error().code == Code::timeout && before.contains(name)) server->give_up(errors.error());
       baseline_[name] = errors ? std::optional(std::move(*errors)) : std::nullopt;
     }

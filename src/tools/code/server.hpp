@@ -34,7 +34,7 @@ class Server {
   const std::string& name() const { return spec_.name; }
   // Why it is not started again; nothing while it may be.
   std::optional<Error> given_up() const;
-  // Starts the server if need be.
+  // For a question. It starts the server if need be, and a comparison that waits for it makes way.
   Result<Turn> take_turn(const Cancel& cancel);
 
   // These two return at once.
@@ -43,10 +43,11 @@ class Server {
   Answer new_errors_since(Connection::Texts before);
 
  private:
+  Result<Turn> connect(const Cancel& cancel);
   void wake() REQUIRES(mutex_);
   void work(const Cancel& leaving);
   Result<ErrorsByFile> compare(const Connection::Texts& before, std::span<const std::string> also_open,
-                               const Cancel& leaving, const Cancel& overtaken);
+                               const Cancel& leaving, const Cancel& overtaken, const Cancel& in_the_way);
   Error note_failure(const Error& error, bool has_run);
 
   const ServerSpec& spec_;
@@ -67,6 +68,8 @@ class Server {
   Connection::Texts before_ GUARDED_BY(mutex_);
   std::optional<std::promise<std::optional<ErrorsByFile>>> asked_ GUARDED_BY(mutex_);
   std::stop_source overtaking_ GUARDED_BY(mutex_);
+  int questions_ GUARDED_BY(mutex_) = 0;  // that wait for the turn
+  std::stop_source making_way_ GUARDED_BY(mutex_);
   std::jthread thread_;
 };
 
