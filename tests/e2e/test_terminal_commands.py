@@ -68,6 +68,15 @@ def test_clear_starts_anew_and_sessions_goes_back(tmux, model):
     assert "apples" in model.requests[-1].text and "pears" not in model.requests[-1].text
 
 
+def test_an_export_is_of_this_session_though_another_is_newer(tmux, adze, model):
+    tmux.open(*model.flags)
+    converse(tmux, model, "apples")
+    adze.ask(model, prompt="pears")
+    tmux.enter("/sessions export --output kept.md")
+    eventually((adze.work / "kept.md").exists)
+    assert "apples" in (adze.work / "kept.md").read_text()
+
+
 def test_a_fork_leaves_the_original_as_it_was(tmux, adze, model):
     tmux.open(*model.flags)
     converse(tmux, model, "apples")

@@ -28,6 +28,19 @@ Result<std::optional<undo::Plan>> changes_since(SlashCall& call, std::span<const
   return TRY(std::move(plan));
 }
 
+// The subcommand would take the workspace's latest session where none is named, which may be another one than this.
+Result<> run_on_this_session(SlashCall& call) {
+  std::vector<std::string> arguments = call.words();
+  arguments.insert(arguments.begin(), call.name);
+  const std::vector<std::string> words = TRY(call.command_line(arguments)).invocation.words;
+  if (words.size() == 1 && (words[0] == "show" || words[0] == "export")) {
+    if (call.runtime().session_path.empty()) return fail(Code::unavailable, "This session is not recorded.");
+    arguments.push_back(call.agent().transcript->session_id());
+  }
+  TRY(call.run_subcommand(arguments));
+  return {};
+}
+
 }  // namespace
 
 Result<> clear_session(SlashCall& call) {
@@ -52,7 +65,7 @@ Result<> switch_session(SlashCall& call) {
   constexpr std::array actions = {"list", "show", "export", "delete"};
   if (call.name == "sessions" && !words.empty() &&
       (std::ranges::count(actions, words[0]) > 0 || words[0].starts_with('-'))) {
-    return run_namesake(call);
+    return run_on_this_session(call);
   }
   return leave_for(call, {SessionChoice::Which::by_id,
                           words.empty() ? TRY(pick_session(call.runtime().workspace().root(),
