@@ -14,7 +14,7 @@ inline constexpr auto mode_help = std::to_array<std::pair<Mode, std::string_view
     {Mode::plan, "Reads, and writes nothing but a plan"},
     {Mode::orchestrate, "Hands the work to workers"},
     {Mode::automatic, "Works in a sandbox, and asks where a review is unsure"},
-    {Mode::yolo, "Asks nothing"},
+    {Mode::yolo, "Asks only before publishing, and where a rule says so"},
 });
 
 }  // namespace adze

@@ -152,7 +152,7 @@ std::string flags_help(std::span<const Flag> flags) {
   std::string text;
   for (const Flag& flag : flags) {
     const std::string letter = flag.letter == '\0' ? "" : fmt::format("-{}, ", flag.letter);
-    text += fmt::format("\n  {:24}{}", fmt::format("{}--{} {}", letter, flag.name, flag.value_name), flag.help);
+    text += fmt::format("\n  {:23} {}", fmt::format("{}--{} {}", letter, flag.name, flag.value_name), flag.help);
   }
   return text;
 }

@@ -20,7 +20,7 @@ std::span<const Flag> common_flags() {
       {"plan", "", "Only read and plan"},
       {"orchestrate", "", "Delegate the work to workers"},
       {"auto", "", "Work in a sandbox, and ask only where a review is unsure"},
-      {"yolo", "", "Ask nothing"},
+      {"yolo", "", "Ask only before publishing, and where a rule says so"},
       {"auto-approve", "", "With nobody to ask, let calls through that are not risky"},
       {"allow", "RULE", "Grant a tool, shell(WORDS), edit(GLOB) or observe", "policy.allow"},
       {"ask", "RULE", "Ask about such calls in each mode", "policy.ask"},

@@ -62,8 +62,8 @@ std::string Launch::sandbox_remark(std::string_view output) const {
   if (effects.danger == Danger::observing) return "[It ran sandboxed.]";
   constexpr std::array networks = {", and it had no network", ", and it could reach only the listed hosts", ""};
   const char* places = confinement.level != Confinement::Level::workspace ? "/tmp"
-                       : confinement.git                                  ? "/tmp and the workspace"
-                                                                          : "/tmp and the workspace, not in .git";
+                       : confinement.git                                  ? "/tmp, the workspace and added folders"
+                                         : "/tmp, the workspace and added folders, not in .git";
   return fmt::format("[It ran sandboxed: it could write only in {}, and read no credentials{}.{}]", places,
                      networks[std::to_underlying(confinement.network)],
                      may_leave_ ? " If that is why it failed, repeat it with `unsandboxed: true`." : "");
