@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "workspace/names.hpp"
+#include "workspace/walk/repository.hpp"
 #include "workspace/walk/walk.hpp"
 
 namespace adze {
@@ -11,14 +12,11 @@ namespace {
 
 constexpr std::size_t longest_pictured_name = 80;
 
-// Empty outside a repository, and where the branch is kept in a reftable.
 std::string branch_in_words(const Path& root) {
-  constexpr std::string_view label = "ref: refs/heads/";
-  const std::string file = os::read_regular_file(git_folder_of(project_root(root)) / "HEAD", 4096).value_or("");
-  const std::string_view head = trim(file);
-  if (head.empty() || head.ends_with("/.invalid")) return "";
-  if (!head.starts_with(label)) return ", git with a detached HEAD";
-  return ", git branch " + excerpt(escaped_name(head.substr(label.size())), longest_pictured_name);
+  const auto branch = whole_head_branch(project_root(root));
+  if (!branch) return "";
+  if (branch->empty()) return ", git with a detached HEAD";
+  return ", git branch " + excerpt(escaped_name(*branch), longest_pictured_name);
 }
 
 }  // namespace

@@ -161,3 +161,17 @@ def test_the_model_is_told_of_the_check_once(adze, model):
     adze.ask(model, "--check", "true # mine")
     adze.ask(model, "--check", "true # mine", "--continue")
     assert [request.text.count("true # mine") for request in model.requests] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("head", "words"),
+    [
+        ("ref: refs/heads/trunk", ", git branch trunk"),
+        ("1" * 40, ", git with a detached HEAD"),
+        ("ref: refs/heads/.invalid", ""),  # git's stand-in beside a reftable
+    ],
+)
+def test_the_picture_names_a_branch_only_where_head_has_one(adze, model, head, words):
+    adze.sh(f"git init -q; echo '{head}' > .git/HEAD")
+    adze.ask(model)
+    assert f"inside the folder work{words}. " in model.requests[0].text

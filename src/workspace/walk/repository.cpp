@@ -122,12 +122,15 @@ std::string head_commit(const Path& root) {
   return end == std::string::npos ? "" : packed.substr(start, end - start);
 }
 
-std::string head_branch(const Path& root) {
+std::optional<std::string> whole_head_branch(const Path& root) {
   constexpr std::string_view label = "ref: refs/heads/";
-  const std::string head = small_git_file(git_folder_of(root) / "HEAD");
-  const std::string name = head.starts_with(label) ? excerpt(trim(head.substr(label.size())), 200) : "";
-  return name == ".invalid" ? "" : name;  // git's stand-in where the branch is kept in a reftable
+  const std::string file = os::read_regular_file(git_folder_of(root) / "HEAD", 4096).value_or("");
+  const std::string_view head = trim(file);
+  if (head.empty() || head.ends_with("/.invalid")) return std::nullopt;
+  return std::string(head.starts_with(label) ? head.substr(label.size()) : "");
 }
+
+std::string head_branch(const Path& root) { return excerpt(whole_head_branch(root).value_or(""), 200); }
 
 void FileVersions::add(const Path& file) {
   const auto time = times_.emplace_back(file, written_at(file)).second;

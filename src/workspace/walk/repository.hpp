@@ -30,7 +30,9 @@ std::vector<Path> checkouts_of(const Path& root);
 // The commit that HEAD is on, read without starting git. Empty when there is none.
 std::string head_commit(const Path& root);
 
-// Empty when HEAD is on no branch.
+// Empty for a detached HEAD. Nothing outside a repository, and where the branch is kept in a reftable.
+std::optional<std::string> whole_head_branch(const Path& root);
+// Cut short to be shown, and empty in each of those cases.
 std::string head_branch(const Path& root);
 
 // Tells whether any of a few files has changed, appeared or gone since it was added.
