@@ -30,8 +30,7 @@ Result<std::optional<undo::Plan>> changes_since(SlashCall& call, std::span<const
 
 // The subcommand would take the workspace's latest session where none is named, which may be another one than this.
 Result<> run_on_this_session(SlashCall& call) {
-  std::vector<std::string> arguments = call.words();
-  arguments.insert(arguments.begin(), call.name);
+  std::vector<std::string> arguments = call.name_and_words();
   const std::vector<std::string> words = TRY(call.command_line(arguments)).invocation.words;
   if (words.size() == 1 && (words[0] == "show" || words[0] == "export")) {
     if (call.runtime().session_path.empty()) return fail(Code::unavailable, "This session is not recorded.");

@@ -127,6 +127,12 @@ Result<Settings> SlashCall::settings_now(const Overrides& changes) const {
   return Settings::load(runtime().workspace().root(), overrides);
 }
 
+std::vector<std::string> SlashCall::name_and_words() const {
+  std::vector<std::string> all = words();
+  all.insert(all.begin(), name);
+  return all;
+}
+
 Result<CommandLine> SlashCall::command_line(const std::vector<std::string>& arguments) const {
   CommandLine line = TRY(parse_command_line(arguments));
   const Options& own = conversation.invocation().options;
@@ -149,9 +155,7 @@ Result<> send_as_prompt(SlashCall& call) {
 }
 
 Result<> run_namesake(SlashCall& call) {
-  std::vector<std::string> arguments = call.words();
-  arguments.insert(arguments.begin(), call.name);
-  const Result<int> code = call.run_subcommand(arguments);
+  const Result<int> code = call.run_subcommand(call.name_and_words());
   return code ? Result<>() : std::unexpected(code.error());
 }
 

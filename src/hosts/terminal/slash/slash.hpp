@@ -58,6 +58,8 @@ class SlashCall final : public Console {
 
   // The argument, cut at spaces. Quotes around a word keep its spaces.
   std::vector<std::string> words() const;
+  // The name and then those words, as the subcommand of that name takes them.
+  std::vector<std::string> name_and_words() const;
   // Runs `adze ARGUMENTS...` in this workspace, and gives its exit code.
   Result<int> run_subcommand(const std::vector<std::string>& arguments);
   Result<CommandLine> command_line(const std::vector<std::string>& arguments) const;

@@ -56,9 +56,7 @@ Lines finding_lines(const review::Finding& finding) {
 }
 
 Result<> review_changes(SlashCall& call) {
-  std::vector<std::string> arguments = call.words();
-  arguments.insert(arguments.begin(), "review");
-  Invocation invocation = TRY(call.command_line(arguments)).invocation;
+  Invocation invocation = TRY(call.command_line(call.name_and_words())).invocation;
   if (!invocation.has("model") && !invocation.has("provider")) invocation.options.model = call.runtime().model;
   invocation.options.meter = call.agent().meter;
   invocation.options.quiet_start = true;
